@@ -153,6 +153,18 @@ class MySqlServer(ServerProcess):
         )
 
 
+class OldMySqlServer(MySqlServer):
+    """MySQL 5.7."""
+
+    def _program(self):
+        prefix = tools.conda_environment(_HERE / "mysql-5.yml")
+        command = [prefix / "bin/mysqld", *self._common_options(), f"--basedir={prefix}"]
+        command.append(f"--lc-messages-dir={prefix}/share/mysql")
+        if not self.data.exists():
+            subprocess.run([*command, "--initialize-insecure"], check=True, capture_output=True)
+        return command
+
+
 class MariaDbServer(MySqlServer):
     """conda-forge has none, so this is the distribution's package, unpacked without root."""
 
@@ -214,6 +226,12 @@ def mysql_server():
 
 
 @pytest.fixture(scope="session")
+def old_mysql_server():
+    with OldMySqlServer() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
 def mariadb_server():
     with MariaDbServer() as server:
         yield server
@@ -222,6 +240,13 @@ def mariadb_server():
 @pytest.fixture
 def mysql(mysql_server):
     with mysql_server.database() as database:
+        yield database
+
+
+@pytest.fixture
+def old_mysql(old_mysql_server):
+    """MySQL 5.7. A test that uses it is slow."""
+    with old_mysql_server.database() as database:
         yield database
 
 

@@ -1,0 +1,6 @@
+name: mysql-5
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - mysql=5.7
