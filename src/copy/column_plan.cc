@@ -159,27 +159,21 @@ bool IsComparable(const ColumnPlan& column) {
          (joint && SameType(*joint, *column.existing));
 }
 
-std::vector<ColumnPlan> InExistingOrder(std::vector<ColumnPlan> incoming, const arrow::Schema& existing,
-                                        std::vector<std::string>& notices) {
+std::vector<ColumnPlan> InExistingOrder(std::vector<ColumnPlan> incoming, const arrow::Schema& existing) {
   std::vector<ColumnPlan> plan;
   for (const auto& field : existing.fields())
     plan.push_back({.name = field->name(), .type = field->type(), .existing = field->type()});
   if (std::ranges::none_of(incoming, [](const ColumnPlan& column) { return column.existing != nullptr; })) {
     throw Error(ErrorKind::kValue, "the table at the destination has none of the source's columns",
-                "check --into, or rebuild the table with --mode replace");
+                "check --into; --mode replace would lose the table's rows");
   }
   for (ColumnPlan& column : incoming) {
     if (column.existing) {
       Extend(column);
       plan[existing.GetFieldIndex(column.name)] = std::move(column);
     } else {
-      notices.push_back(fmt::format("column {} is new, and is NULL in earlier rows", column.name));
       plan.push_back(std::move(column));
     }
-  }
-  for (const ColumnPlan& column : plan) {
-    if (!column.read)
-      notices.push_back(fmt::format("column {} is not in the source, and is NULL in new rows", column.name));
   }
   return plan;
 }
@@ -256,7 +250,7 @@ std::vector<ColumnPlan> PlanColumns(const Relation& relation, const SchemaPtr& e
   if (!existing) return plan;
 
   MatchExisting(plan, *existing, fate);
-  if (fate == Existing::kExtended) return InExistingOrder(std::move(plan), *existing, notices);
+  if (fate == Existing::kExtended) return InExistingOrder(std::move(plan), *existing);
   if (fate == Existing::kCompared) std::erase_if(plan, std::not_fn(IsComparable));
   for (ColumnPlan& column : plan) {
     if (fate == Existing::kCompared) column.ReadAs(Column(column.read->column), column.existing);

@@ -27,13 +27,13 @@ class CopyAttempt {
       : options_(options),
         destination_(std::move(destination)),
         journal_(*destination_, options, endpoints.source_address),
-        reading_(endpoints, options),
-        run_{.source = &reading_.source(),
-             .destination = destination_.get(),
-             .progress = &progress,
-             .source_address = endpoints.source_address,
-             .run = journal_.run(),
-             .before_publishing = [this] { journal_.BeforePublishing(); }} {
+        reading_(endpoints, options) {
+    run_.source = &reading_.source();
+    run_.destination = destination_.get();
+    run_.progress = &progress;
+    run_.source_address = endpoints.source_address;
+    run_.run = journal_.run();
+    run_.before_publishing = [this] { journal_.BeforePublishing(); };
     progress.rows = progress.expected_rows = progress.tables_done = 0;
   }
 
@@ -86,7 +86,7 @@ class CopyAttempt {
     ForEachActive([&](TableLoad& load) { selections.push_back(load.Prepare()); });
     const bool has_cursor =
         std::ranges::any_of(active_, [](TableLoad* load) { return !load->choice().options.cursor.empty(); });
-    if (has_cursor) run_.activity.before = source.CurrentActivity();
+    if (has_cursor) run_.activity.before = ActivityBeforeSnapshot(source, options_.session.stop);
     std::vector<Relation> relations = source.Begin(std::move(selections));
     if (has_cursor) run_.activity.after = source.CurrentActivity();
     auto relation = relations.begin();

@@ -3,9 +3,9 @@
 #include <optional>
 #include <string>
 
-#include "copy/increment.h"
 #include "copy/load_state.h"
-#include "core/activity.h"
+#include "copy/open_transactions.h"
+#include "core/provenance.h"
 #include "core/types.h"
 
 namespace headrace {
@@ -17,13 +17,13 @@ Int128 OrdinalOf(const ServerTime& time, const arrow::DataType& type);
 class CursorRules {
  public:
   // Throws kUsage if `lookback`, which may be empty, does not suit the type.
-  CursorRules(TypePtr type, const std::string& lookback);
+  CursorRules(TypePtr type, const std::string& lookback, const Provenance& provenance);
 
   // Where a run with these rules starts, after the one that saved `state`. Nothing for the beginning.
   std::optional<std::string> StartOf(const CursorState& state) const;
   // Records a run that has seen values up to `seen`, and sets the next start. Returns the rule that chose it.
   std::string Advance(CursorState& state, const std::optional<std::string>& seen,
-                      const ActivityAround& activity) const;
+                      ActivityAround activity) const;
 
  private:
   using Value = std::optional<std::string>;
@@ -32,11 +32,15 @@ class CursorRules {
   Value Before(const Value& value, Int128 distance) const;
   Value NoLaterThan(const Value& value, Int128 ordinal) const;
   Value BehindTransactions(const CursorState& state, const Value& newest,
-                           const ActivityAround& activity) const;
+                           const std::optional<ServerTime>& oldest, bool quiet) const;
+  // For a time without a zone. `oldest` is when the oldest transaction that may be open began.
+  Value AllowingForZones(const Value& start, const Value& newest, int64_t oldest, int64_t now) const;
 
   TypePtr type_;
   std::string lookback_text_;
   std::optional<Int128> lookback_;  // In ordinals.
+  bool written_elsewhere_;
+  bool single_writer_;
 };
 
 }  // namespace headrace

@@ -77,7 +77,7 @@ void RequireTextAllowed(const ColumnPlan& column, const Unfit& unfit, OnUnfit po
               fmt::format("keep every value with --custom-schema '{} {}'{}, or write NULL for such values "
                           "with --on-unfit null",
                           Enclose(column.read->column.name, '"'), unfit.not_text ? "binary" : "string",
-                          column.existing ? " and --mode replace or --full-refresh" : ""));
+                          column.existing ? ", into another table with --into" : ""));
 }
 
 void Replan(ColumnPlan& column, Findings findings, OnUnfit policy, std::vector<std::string>& notices) {

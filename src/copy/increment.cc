@@ -1,12 +1,11 @@
 #include "copy/increment.h"
 
 #include <arrow/type.h>
-#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include "copy/cursor_position.h"
+#include "copy/fingerprint.h"
 #include "copy/ordinal.h"
-#include "core/calendar.h"
 #include "core/error.h"
 #include "core/sql_relation.h"
 #include "core/strings.h"
@@ -14,45 +13,25 @@
 namespace headrace {
 namespace {
 
-constexpr std::string_view kExpressionName = "--cursor";
-
-bool IsExpression(const std::string& cursor, const Dialect& dialect) {
-  return TokenizeSql(cursor, dialect.syntax()).size() > 1;
-}
-
-Column TakeCursor(Relation& relation, const Options& options, const Dialect& dialect) {
-  Column cursor = IsExpression(options.cursor, dialect)
-                      ? relation.columns.back()
-                      : RequireColumn(relation.columns, options.cursor, "--cursor", dialect);
-  if (cursor.name == kExpressionName) relation.columns.pop_back();
-  if (!HasOrdinals(*cursor.type) && cursor.type->id() != arrow::Type::STRING) {
-    throw Error(ErrorKind::kUsage,
-                fmt::format("--cursor {} has the type {}", options.cursor, cursor.source_type),
-                "use a timestamp, date, number or text that grows with each change");
+std::string HintForAnother(std::string_view what, const Options& options) {
+  std::string hint =
+      fmt::format("to go on with this {} and keep the table's rows, run once with --lookback all", what);
+  if (what == "filter" && options.mode == Mode::kMerge) {
+    hint = fmt::format(
+        "for a backfill, leave out --cursor{}, which merges these rows and keeps the position; {}",
+        options.lookback.empty() ? "" : " and --lookback", hint);
   }
-  return cursor;
+  return hint + "; --full-refresh would lose every row that this run does not read";
 }
 
-CursorState Identity(const Relation& relation, const Options& options, const Column& cursor,
-                     const std::string& address, const Activity& activity) {
-  std::vector<std::string> filters = options.predicates;
-  if (!options.where.empty()) filters.push_back(options.where);
-  return {.address = address,
-          .database = activity.database,
-          .system = activity.system,
-          .table = relation.selection.table ? relation.selection.table->Display()
-                                            : std::string(Trim(options.query)),
-          .filter = Join(filters, "; "),
-          .cursor = cursor.name == kExpressionName ? options.cursor : cursor.name};
-}
-
-void RequireSameLoad(const CursorState& saved, const CursorState& given) {
-  const auto require = [](bool same, std::string_view what, const std::string& then, const std::string& now) {
+void RequireSameLoad(const CursorState& saved, const CursorState& given, const Options& options) {
+  const auto require = [&](bool same, std::string_view what, const std::string& then,
+                           const std::string& now) {
     if (same) return;
     throw Error(ErrorKind::kValue,
                 fmt::format("the saved position belongs to another {}: {}, not {}", what,
                             then.empty() ? "none" : Excerpt(then), now.empty() ? "none" : Excerpt(now)),
-                "run once with --full-refresh to replace the table, or copy into another with --into");
+                HintForAnother(what, options));
   };
   // The same server may be reached by another address, and the same address may lead to its successor.
   const bool same_server =
@@ -64,74 +43,150 @@ void RequireSameLoad(const CursorState& saved, const CursorState& given) {
   require(saved.cursor == given.cursor, "cursor", saved.cursor, given.cursor);
 }
 
-std::string NewestOf(const Column& cursor) { return fmt::format("MAX({})", cursor.expression); }
+class Planner {
+ public:
+  Planner(const IncrementInputs& inputs, Source& source)
+      : in_(inputs),
+        cursor_(inputs.cursor),
+        scale_(*cursor_.scale()),
+        source_(source),
+        rules_(cursor_.scale(), ReadsAll(inputs.options) ? "" : inputs.options.lookback, inputs.provenance) {}
 
-// The type that the cursor's values are reckoned in. Text that spells times is taken for them, as SQLite's
-// is.
-TypePtr ScaleOf(const Relation& relation, const Column& cursor, Source& source) {
-  if (cursor.type->id() != arrow::Type::STRING) return cursor.type;
-  const std::optional<std::string> newest = source.Aggregate(relation, {{NewestOf(cursor)}}).at(0);
-  if (!newest || !ParseDateTime(*newest)) return cursor.type;
-  return newest->find(':') == std::string::npos ? arrow::date32() : TimestampType();
-}
+  Increment Plan(CursorState identity) {
+    Increment increment{.next = std::move(identity)};
+    CursorState& next = increment.next;
+    const std::optional<CursorState>& previous = in_.saved.cursor;
+    if (previous) increment.reread = WhyNotToGoOn(*previous);
+    std::optional<std::string> start;
+    if (previous && increment.reread.empty()) start = rules_.StartOf(*previous);
+    const std::optional<std::string> newest = FindNewest(start, increment.reread);
 
-struct Newest {
-  std::optional<std::string> value;
-  bool behind_start = false;  // As after a reset sequence.
-};
-
-// A value in the future is read, but never becomes the position: everything before it would be missed.
-Newest FindNewest(Relation relation, const Column& cursor, const arrow::DataType& scale,
-                  const std::optional<std::string>& start, const ServerTime& now, Source& source) {
-  const auto literal = [&](const std::string& value) {
-    return source.dialect().Literal(value, *cursor.type);
-  };
-  if (IsMoment(scale)) {
-    Narrow(relation.selection,
-           fmt::format("{} <= {}", cursor.expression, literal(FormatOrdinal(OrdinalOf(now, scale), scale))));
+    const bool goes_on = previous && increment.reread.empty();
+    if (previous) {
+      next.uncompared_columns = previous->uncompared_columns;
+      if (previous->system == next.system) next.transactions = previous->transactions;
+    }
+    if (goes_on) {
+      next.start = previous->start;
+      next.checkpoints = previous->checkpoints;
+    }
+    const std::string reason = rules_.Advance(next, newest, in_.activity);
+    if (!in_.provenance.tracks_storage || cursor_.is_counting_text())
+      CountRowsBehind(goes_on ? &*previous : nullptr, increment);
+    if (start && increment.reread.empty()) increment.condition = cursor_.From(*start);
+    increment.explanation =
+        next.start ? fmt::format(
+                         "the next run reads from {} ({}), and will miss a change that leaves the cursor "
+                         "behind that",
+                         *next.start, reason)
+                   : fmt::format("the next run reads from the beginning ({})", reason);
+    return increment;
   }
-  std::vector<std::string> aggregates{NewestOf(cursor)};
-  if (start)
-    aggregates.push_back(fmt::format("CASE WHEN {} < {} THEN 1 ELSE 0 END", aggregates[0], literal(*start)));
-  const TextRow row = source.Aggregate(relation, aggregates);
-  return {row.at(0), start && row.at(1) == "1"};
-}
+
+ private:
+  std::string WhyNotToGoOn(const CursorState& previous) const {
+    if (ReadsAll(in_.options)) return "--lookback is all";
+    if (!in_.drift.empty()) return in_.drift;
+    if (in_.provenance.policies_vary)
+      return "row security depends on more than the row, so older rows may have come into view";
+    if (in_.activity.after.next_transaction < previous.next_transaction)
+      return "the source is behind where it was at the last run, as after a restore";
+    if (previous.start && NewPartsHaveRowsBehind(*previous.start))
+      return "a new partition or file may have rows from before the position";
+    return {};
+  }
+
+  std::string Behind(const std::string& start) const { return fmt::format("NOT ({})", cursor_.From(start)); }
+
+  bool NewPartsHaveRowsBehind(const std::string& start) const {
+    std::map<std::string, std::vector<std::string>> conditions;  // By what they read from.
+    for (const auto& [name, part] : in_.provenance.parts) {
+      if (part.empty || in_.saved.fingerprint.parts.contains(DigestOf(name))) continue;
+      if (!part.rows || !in_.relation.whole_table) return true;
+      conditions[part.rows->from].push_back(part.rows->condition.empty() ? "1 = 1" : part.rows->condition);
+    }
+    return std::ranges::any_of(conditions, [&](const auto& entry) {
+      Relation part = in_.relation;
+      part.from = entry.first;
+      Narrow(part.selection, Join(entry.second, " OR "));
+      Narrow(part.selection, Behind(start));
+      return IntegerOrZero(source_.Aggregate(part, {{"COUNT(*)"}}).at(0)) > 0;
+    });
+  }
+
+  // A value in the future is read, but never becomes the position: everything before it would be missed.
+  std::optional<std::string> FindNewest(const std::optional<std::string>& start, std::string& reread) const {
+    Relation relation = in_.relation;
+    if (IsMoment(scale_)) {
+      const std::string now = FormatOrdinal(OrdinalOf(in_.activity.after.now, scale_), scale_);
+      Narrow(relation.selection, fmt::format("{} <= {}", cursor_.column().expression, cursor_.Literal(now)));
+    }
+    std::vector<std::string> aggregates{cursor_.Newest()};
+    if (start)
+      aggregates.push_back(
+          fmt::format("CASE WHEN {} < {} THEN 1 ELSE 0 END", aggregates[0], cursor_.Literal(*start)));
+    const TextRow row = source_.Aggregate(relation, aggregates);
+    if (start && row.at(1) == "1") reread = fmt::format("the cursor has gone back behind {}", *start);
+    return row.at(0);
+  }
+
+  // Rows can only leave what lies behind a position, so their number cannot rise, nor their least cursor
+  // fall.
+  void CountRowsBehind(const CursorState* previous, Increment& increment) const {
+    const bool checks = previous != nullptr && previous->start && previous->behind;
+    std::vector<std::string> aggregates;
+    for (const auto& start : {checks ? previous->start : std::nullopt, increment.next.start}) {
+      if (!start) continue;
+      const std::string value =
+          fmt::format("CASE WHEN {} THEN {} END", Behind(*start), cursor_.column().expression);
+      aggregates.insert(aggregates.end(), {fmt::format("COUNT({})", value), fmt::format("MIN({})", value)});
+    }
+    if (aggregates.empty()) return;
+    const TextRow row = source_.Aggregate(in_.relation, aggregates);
+    const auto behind_at = [&](size_t first) {
+      return RowsBehind{IntegerOrZero(row.at(first)), row.at(first + 1).value_or("")};
+    };
+    if (increment.next.start) increment.next.behind = behind_at(row.size() - 2);
+    if (checks && HasGrown(*previous->behind, behind_at(0)))
+      increment.reread = fmt::format("rows have appeared behind the position {}", *previous->start);
+  }
+
+  bool HasGrown(const RowsBehind& then, const RowsBehind& now) const {
+    if (now.count == 0 || now.count > then.count) return now.count > then.count;
+    if (!HasOrdinals(scale_)) return now.count == then.count && now.least != then.least;
+    const auto least = ParseOrdinal(now.least, scale_);
+    const auto least_then = ParseOrdinal(then.least, scale_);
+    return now.count == then.count ? least != least_then : least < least_then;
+  }
+
+  const IncrementInputs& in_;
+  const Cursor& cursor_;
+  const arrow::DataType& scale_;
+  Source& source_;
+  const CursorRules rules_;
+};
 
 }  // namespace
 
-void SelectCursor(Selection& selection, const Options& options, const Dialect& dialect) {
-  if (IsExpression(options.cursor, dialect))
-    selection.computed.push_back({std::string(kExpressionName), options.cursor});
+CursorState IdentifyLoad(const Relation& relation, const Options& options, const Cursor& cursor,
+                         const std::optional<CursorState>& previous, const std::string& address,
+                         const Activity& activity) {
+  std::vector<std::string> filters = options.predicates;
+  if (!options.where.empty()) filters.push_back(options.where);
+  CursorState identity{.address = address,
+                       .database = activity.database,
+                       .system = activity.system,
+                       .table = relation.selection.table ? relation.selection.table->Display()
+                                                         : std::string(Trim(options.query)),
+                       .filter = Join(filters, "; "),
+                       .cursor = cursor.name(),
+                       .next_transaction = activity.next_transaction};
+  if (previous && !ReadsAll(options)) RequireSameLoad(*previous, identity, options);
+  return identity;
 }
 
-Increment PlanIncrement(Relation& relation, const Options& options,
-                        const std::optional<CursorState>& previous, const std::string& address,
-                        const ActivityAround& activity, Source& source) {
-  const Dialect& dialect = source.dialect();
-  const Column cursor = TakeCursor(relation, options, dialect);
-  Increment increment{.column = cursor.name == kExpressionName ? "" : cursor.name,
-                      .next = Identity(relation, options, cursor, address, activity.after)};
-  if (previous) RequireSameLoad(*previous, increment.next);
-
-  const TypePtr scale = ScaleOf(relation, cursor, source);
-  const CursorRules rules(scale, options.lookback);
-  std::optional<std::string> start = previous ? rules.StartOf(*previous) : std::nullopt;
-  const Newest newest = FindNewest(relation, cursor, *scale, start, activity.after.now, source);
-  if (previous) increment.next.uncompared_columns = previous->uncompared_columns;
-  if (newest.behind_start) {
-    increment.notice = fmt::format("the cursor has gone back behind {}, so every row was read", *start);
-    start.reset();
-  } else if (previous) {
-    increment.next.checkpoints = previous->checkpoints;
-  }
-  if (start) {
-    increment.condition =
-        fmt::format("{0} >= {1} OR {0} IS NULL", cursor.expression, dialect.Literal(*start, *cursor.type));
-  }
-  const std::string reason = rules.Advance(increment.next, newest.value, activity);
-  increment.explanation =
-      fmt::format("the next run reads from {} ({})", increment.next.start.value_or("the beginning"), reason);
-  return increment;
+Increment PlanIncrement(const IncrementInputs& inputs, CursorState identity, Source& source) {
+  return Planner(inputs, source).Plan(std::move(identity));
 }
 
 }  // namespace headrace

@@ -8,12 +8,17 @@
 namespace headrace {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, newest, utc_micros)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowsBehind, count, least)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnPrint, type, sql)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, columns, key, digests, parts)
 
 namespace {
 
 using nlohmann::json;
 
-constexpr int kFormatVersion = 1;
+// Version 2 adds the fingerprint and what follows `uncompared_columns`. A text that needs none of
+// them is written as version 1.
+constexpr int kFormatVersion = 2;
 
 template <typename Read>
 auto ParseVersioned(const std::string& text, Read read) {
@@ -27,27 +32,56 @@ auto ParseVersioned(const std::string& text, Read read) {
     return read(object);
   } catch (const json::exception&) {
     throw Error(ErrorKind::kDestination, "the load state at the destination is damaged",
-                "start again with --full-refresh or --mode replace");
+                "copy into another table with --into; --full-refresh or --mode replace would lose the rows "
+                "that this run does not read");
   }
 }
 
-std::string Versioned(json object) {
-  object["version"] = kFormatVersion;
+std::string Versioned(json object, int version) {
+  object["version"] = version;
   return object.dump(-1, ' ', false, json::error_handler_t::replace);
 }
 
+template <typename Value>
+std::optional<Value> ReadOptional(const json& object, const char* name) {
+  const auto found = object.find(name);
+  return found == object.end() || found->is_null() ? std::nullopt : std::optional(found->get<Value>());
+}
+
+template <typename Value>
+json OrNull(const std::optional<Value>& value) {
+  return value ? json(*value) : json();
+}
+
+TransactionListing ReadListing(const json& object) {
+  TransactionListing listing{.others_began_after = object.at("others_began_after")};
+  for (const auto& [id, entry] : object.at("undated").items())
+    listing.undated[id] = {ReadOptional<int64_t>(entry, "began_after"), entry.at("prepared")};
+  return listing;
+}
+
+json WriteListing(const TransactionListing& listing) {
+  json undated = json::object();
+  for (const auto& [id, entry] : listing.undated)
+    undated[id] = {{"began_after", OrNull(entry.began_after)}, {"prepared", entry.prepared}};
+  return {{"others_began_after", listing.others_began_after}, {"undated", std::move(undated)}};
+}
+
 CursorState ReadCursor(const json& object) {
-  const json& start = object.at("start");
-  return {.address = object.at("address"),
-          .database = object.at("database"),
-          .system = object.at("system"),
-          .table = object.at("table"),
-          .filter = object.at("filter"),
-          .cursor = object.at("cursor"),
-          .start = start.is_null() ? std::nullopt : std::optional(start.get<std::string>()),
-          .by_lookback = object.at("by_lookback"),
-          .checkpoints = object.at("checkpoints"),
-          .uncompared_columns = object.at("uncompared_columns")};
+  CursorState state{.address = object.at("address"),
+                    .database = object.at("database"),
+                    .system = object.at("system"),
+                    .table = object.at("table"),
+                    .filter = object.at("filter"),
+                    .cursor = object.at("cursor"),
+                    .start = ReadOptional<std::string>(object, "start"),
+                    .by_lookback = object.at("by_lookback"),
+                    .checkpoints = object.at("checkpoints"),
+                    .uncompared_columns = object.at("uncompared_columns"),
+                    .next_transaction = object.value("next_transaction", int64_t{0}),
+                    .behind = ReadOptional<RowsBehind>(object, "behind")};
+  if (object.contains("transactions")) state.transactions = ReadListing(object["transactions"]);
+  return state;
 }
 
 }  // namespace
@@ -57,13 +91,16 @@ TableState TableState::Parse(const std::string& text) {
   return ParseVersioned(text, [](const json& object) {
     return TableState{
         .run = object.at("run"),
-        .cursor = object.contains("cursor") ? std::optional(ReadCursor(object["cursor"])) : std::nullopt};
+        .cursor = object.contains("cursor") ? std::optional(ReadCursor(object["cursor"])) : std::nullopt,
+        .fingerprint = object.value("fingerprint", Fingerprint())};
   });
 }
 
 std::string TableState::Text() const {
-  if (run.empty() && !cursor) return {};
+  const bool has_fingerprint = !fingerprint.columns.empty();
+  if (run.empty() && !cursor && !has_fingerprint) return {};
   json object = {{"run", run}};
+  if (has_fingerprint) object["fingerprint"] = fingerprint;
   if (cursor) {
     object["cursor"] = {{"address", cursor->address},
                         {"database", cursor->database},
@@ -71,12 +108,15 @@ std::string TableState::Text() const {
                         {"table", cursor->table},
                         {"filter", cursor->filter},
                         {"cursor", cursor->cursor},
-                        {"start", cursor->start ? json(*cursor->start) : json()},
+                        {"start", OrNull(cursor->start)},
                         {"by_lookback", cursor->by_lookback},
                         {"checkpoints", cursor->checkpoints},
-                        {"uncompared_columns", cursor->uncompared_columns}};
+                        {"uncompared_columns", cursor->uncompared_columns},
+                        {"next_transaction", cursor->next_transaction},
+                        {"behind", OrNull(cursor->behind)}};
+    if (cursor->transactions) object["cursor"]["transactions"] = WriteListing(*cursor->transactions);
   }
-  return Versioned(std::move(object));
+  return Versioned(std::move(object), cursor || has_fingerprint ? kFormatVersion : 1);
 }
 
 std::optional<UnfinishedRun> UnfinishedRun::Parse(const std::string& text) {
@@ -87,7 +127,7 @@ std::optional<UnfinishedRun> UnfinishedRun::Parse(const std::string& text) {
 }
 
 std::string UnfinishedRun::Text() const {
-  return Versioned({{"run", run}, {"started", started}, {"settings", settings}});
+  return Versioned({{"run", run}, {"started", started}, {"settings", settings}}, 1);
 }
 
 }  // namespace headrace

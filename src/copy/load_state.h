@@ -1,10 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
+
+#include "copy/open_transactions.h"
 
 // What a copy keeps at the destination, as JSON with a format version. Every version that was ever released
 // must stay readable. Parsing throws kDestination for a later version or a damaged text; an empty text is no
@@ -15,6 +18,12 @@ namespace headrace {
 struct Checkpoint {
   std::string newest;
   int64_t utc_micros = 0;
+};
+
+// The rows that a run from the position does not read.
+struct RowsBehind {
+  int64_t count = 0;
+  std::string least;  // Of their cursor values.
 };
 
 struct CursorState {
@@ -32,12 +41,31 @@ struct CursorState {
   std::vector<Checkpoint> checkpoints;  // Oldest first.
   // Columns that some appended rows lack, so that a row read again would not equal its copy in them.
   std::set<std::string> uncompared_columns;
+
+  int64_t next_transaction = 0;                    // As in `Activity`.
+  std::optional<TransactionListing> transactions;  // Just after the last run's snapshot.
+  std::optional<RowsBehind> behind;  // Where the catalog cannot show that the table is the same.
+};
+
+struct ColumnPrint {
+  std::string type;  // As the source writes it.
+  std::string sql;   // A digest of the expression that makes it. Empty if it is taken as it is.
+};
+
+// All that the table's rows and its position rest on. States of version 1 have none, and a merge without a
+// cursor records only its key.
+struct Fingerprint {
+  std::map<std::string, ColumnPrint> columns;  // By their names at the destination.
+  std::vector<std::string> key;
+  std::map<std::string, std::string> digests;  // By what they describe.
+  std::set<std::string> parts;                 // Digests of the partitions or files.
 };
 
 // Committed with a table's rows.
 struct TableState {
   std::string run;  // The run of several tables that published it.
   std::optional<CursorState> cursor;
+  Fingerprint fingerprint;
 
   static TableState Parse(const std::string& text);
   std::string Text() const;

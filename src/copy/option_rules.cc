@@ -25,16 +25,16 @@ void CheckRepeatRules(const Options& o) {
   const bool has_cursor = !o.cursor.empty();
   Refuse(has_cursor && !merges && o.mode != Mode::kAppend,
          "--cursor reads only new rows, so it needs --mode merge or --mode append",
-         "to start again from nothing, add --full-refresh to one of those");
+         "add one of those; they keep the rows that the table has");
   Refuse(has_cursor && o.limit, "--cursor with --limit would move the position past rows that were not read",
          "leave --limit out");
-  Refuse(!has_cursor && !o.lookback.empty(), "--lookback needs --cursor",
+  Refuse(!has_cursor && !o.lookback.empty() && !(merges && ReadsAll(o)), "--lookback needs --cursor",
          "name a column that grows with each change");
-  Refuse(o.full_refresh && !has_cursor && !merges, "--full-refresh needs --cursor", "or use --mode replace");
-  Refuse(o.delete_missing && !merges, "--delete-missing needs --mode merge",
-         "add that, or use --mode replace");
+  Refuse(o.full_refresh && !has_cursor && !merges, "--full-refresh needs --cursor",
+         "leave it out, or use --mode replace, which loses the rows that this run does not read");
+  Refuse(o.delete_missing && !merges, "--delete-missing needs --mode merge", "add that");
   Refuse(
-      o.delete_missing && (!o.where.empty() || o.limit || !o.predicates.empty()),
+      o.delete_missing && IsFiltered(o),
       "--delete-missing needs every key of the source, so it cannot go with --where, --limit or --predicate",
       "leave one of them out");
 }

@@ -113,7 +113,7 @@ OptionGroup RepeatOptions() {
        {"cursor", "COLUMN", "A column or expression that grows with each change. Only what is new is read",
         kPerTable, SetText<&Options::cursor>},
        {"lookback", "AMOUNT",
-        "How far behind the newest cursor value to start: a time such as 2h, or a number", kPerTable,
+        "How far behind the newest cursor value to start: a time such as 2h, a number, or all", kPerTable,
         SetText<&Options::lookback>},
        {"delete_missing", "", "With merge, delete the rows whose key has left the source", kPerTable,
         SetFlag<&Options::delete_missing>},

@@ -72,4 +72,12 @@ Options ParseOptions(Command command, OptionValues values);
 
 std::string ModeName(Mode mode);
 
+// Whether the user's options leave rows of the table out.
+inline bool IsFiltered(const Options& options) {
+  return !options.where.empty() || !options.predicates.empty() || options.limit;
+}
+
+// --lookback all: every row is read, and the user accepts that the load is not what it was.
+inline bool ReadsAll(const Options& options) { return options.lookback == "all"; }
+
 }  // namespace headrace

@@ -1,22 +1,37 @@
 #pragma once
 
+#include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "copy/column_plan.h"
-#include "copy/increment.h"
+#include "copy/cursor.h"
+#include "copy/fingerprint.h"
 #include "core/destination.h"
 
 // How an increment's rows are told from those that the table already has.
 namespace headrace {
 
 // Throws kUsage if rows would be missed with this cursor and these columns.
-void CheckCursor(const Increment& increment, const Relation& relation, const std::vector<ColumnPlan>& plan,
+void CheckCursor(const Cursor& cursor, const Relation& relation, const std::vector<ColumnPlan>& plan,
                  const Options& options);
 
-// For an append. Rows are compared whole, or by the cursor and `key` if that is not empty. Adds to the
-// increment's next state the columns that can no longer be compared.
-Overlap PlanOverlap(Increment& increment, const std::vector<ColumnPlan>& plan,
-                    const std::vector<std::string>& key);
+// For an append: adds the columns that can no longer be compared to `uncompared`. Throws kValue if the
+// table's rows would keep values of a column that is selected otherwise now.
+void FindUncompared(const Relation& relation, const std::vector<ColumnPlan>& plan, const Drift& drift,
+                    const Options& options, const Dialect& dialect, std::set<std::string>& uncompared);
+
+// Rows are compared whole, or by the cursor and `key` if that is not empty.
+Overlap PlanOverlap(const Cursor& cursor, const std::vector<ColumnPlan>& plan,
+                    const std::vector<std::string>& key, const std::set<std::string>& uncompared);
+
+// An `Overlap::approve` for a run that reads everything again after `reason`. The rows that are older than
+// the newest of the last run must be found in the table.
+std::function<void(int64_t)> RefuseDoubling(Relation relation, const Cursor& cursor, const CursorState& saved,
+                                            std::string reason, Source& source);
+
+// For a merge. Nothing if the destination cannot work out the cursor's order from the columns.
+std::optional<RowVersion> VersionOf(const Cursor& cursor, const std::vector<ColumnPlan>& plan);
 
 }  // namespace headrace

@@ -7,8 +7,8 @@ namespace headrace {
 RangeQueue::RangeQueue(std::span<const size_t> range_counts) {
   for (const size_t count : range_counts) {
     open_.insert(lanes_.size());
-    lanes_.push_back({.ranges = count});
-    Refill(lanes_.size() - 1);
+    lanes_.emplace_back();
+    Refill(lanes_.size() - 1, count);
   }
 }
 
@@ -67,10 +67,10 @@ std::optional<Error> RangeQueue::ErrorOf(size_t transfer) {
   return lanes_[transfer].error;
 }
 
-void RangeQueue::Refill(size_t transfer) {
+void RangeQueue::Refill(size_t transfer, size_t ranges) {
   const std::scoped_lock lock(mutex_);
   Lane& lane = lanes_[transfer];
-  for (size_t range = 0; range < lane.ranges; ++range) lane.waiting.push_back({transfer, range});
+  for (size_t range = 0; range < ranges; ++range) lane.waiting.push_back({transfer, range});
   with_waiting_.insert(transfer);
   changed_.notify_all();
 }

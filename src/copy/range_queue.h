@@ -40,7 +40,7 @@ class RangeQueue {
   void Fail(size_t transfer, const Error& error);
   std::optional<Error> ErrorOf(size_t transfer);
 
-  void Refill(size_t transfer);
+  void Refill(size_t transfer, size_t ranges);
   // Returns whether it was the last one open.
   bool Close(size_t transfer);
   std::vector<size_t> OpenTransfers();
@@ -49,7 +49,6 @@ class RangeQueue {
 
  private:
   struct Lane {
-    size_t ranges = 0;
     std::deque<Claim> waiting;
     size_t claimed = 0;
     std::optional<Error> error;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include "copy/fingerprint.h"
 #include "copy/overlap.h"
 #include "copy/reprinted_json.h"
 #include "copy/user_split.h"
@@ -38,6 +39,23 @@ void CheckStaged(Transfer& transfer, const Capabilities& destination, bool read_
   if (stored != written.checksum) {
     throw Error(ErrorKind::kDestination, "the rows that were read back differ from those that were written",
                 "check the destination's storage; the table is as it was");
+  }
+}
+
+// `reads_all` is whether every row of the source is read.
+void AddColumnNotices(const std::vector<ColumnPlan>& plan, bool extends, const Publication& publication,
+                      bool reads_all, std::vector<std::string>& notices) {
+  if (!extends) return;
+  const bool fills = publication.mode == Mode::kMerge && reads_all;
+  for (const ColumnPlan& column : plan) {
+    if (!column.existing) {
+      notices.push_back(fmt::format("column {} is new, and is NULL in {}", column.name,
+                                    fills ? "any rows that the source no longer has" : "earlier rows"));
+    } else if (!column.read) {
+      const bool kept = std::ranges::find(publication.untouched, column.name) != publication.untouched.end();
+      notices.push_back(fmt::format("column {} is not in the source, and is NULL in new rows{}", column.name,
+                                    kept ? "; the others keep their values" : ""));
+    }
   }
 }
 
@@ -95,67 +113,54 @@ Selection TableLoad::Prepare() {
   state_.run = run_.run;
 
   Selection selection = choice_.selection;
-  if (!options.cursor.empty()) SelectCursor(selection, options, run_.source->dialect());
+  if (!options.cursor.empty()) Cursor::Select(selection, options, run_.source->dialect());
   return selection;
 }
 
 void TableLoad::Plan(Relation relation) {
   const Options& options = choice_.options;
   const Dialect& dialect = run_.source->dialect();
-  summary_.notices.insert(summary_.notices.end(), relation.notices.begin(), relation.notices.end());
+  relation_ = std::move(relation);
+  summary_.notices.insert(summary_.notices.end(), relation_.notices.begin(), relation_.notices.end());
   publication_.mode = EffectiveMode();
   publication_.replace_where = options.replace_where;
 
-  Increment increment;
+  std::optional<CursorState> identity;
   if (!options.cursor.empty()) {
-    increment =
-        PlanIncrement(relation, options, state_.cursor, run_.source_address, run_.activity, *run_.source);
-    summary_.position = increment.explanation;
-    if (!increment.notice.empty()) summary_.notices.push_back(increment.notice);
+    cursor_.emplace(relation_, options, *run_.source);
+    identity =
+        IdentifyLoad(relation_, options, *cursor_, state_.cursor, run_.source_address, run_.activity.after);
   }
-
   const Existing fate = publication_.mode == Mode::kReplace ? Existing::kReplaced : Existing::kExtended;
-  std::vector<ColumnPlan> plan = PlanColumns(relation, existing_, fate, options, dialect,
-                                             run_.destination->capabilities(), summary_.notices);
-  ChooseKey(relation, plan);
+  plan_ = PlanColumns(relation_, existing_, fate, options, dialect, run_.destination->capabilities(),
+                      summary_.notices);
+  ChooseKey();
   for (const ComputedColumn& column : options.partition_by) {
-    const std::string& name = RequireColumn(relation.columns, column.name, "--partition-by", dialect).name;
-    publication_.partition_columns.push_back(PlanOf(plan, name).name);
+    const std::string& name = RequireColumn(relation_.columns, column.name, "--partition-by", dialect).name;
+    publication_.partition_columns.push_back(PlanOf(plan_, name).name);
   }
-  if (!options.cursor.empty()) {
-    CheckCursor(increment, relation, plan, options);
-    if (existing_ && publication_.mode == Mode::kAppend) {
-      publication_.overlap =
-          PlanOverlap(increment, plan, options.key.empty() ? std::vector<std::string>() : lookup_columns_);
-    }
-    state_.cursor = increment.next;
-  }
-  if (existing_ && publication_.mode == Mode::kMerge && options.delete_missing)
-    PlanSourceKeys(relation, plan);
+  if (cursor_) CheckCursor(*cursor_, relation_, plan_, options);
+  const std::string condition = cursor_ || options.mode == Mode::kMerge ? PlanRepeat(identity) : "";
+  AddColumnNotices(plan_, existing_ && fate == Existing::kExtended, publication_,
+                   condition.empty() && !IsFiltered(options), summary_.notices);
 
-  const bool is_increment = !increment.condition.empty();
-  if (is_increment) Narrow(relation.selection, increment.condition);
-  if (!is_increment) estimated_bytes_ = relation.estimated_bytes;
-  if (!is_increment && relation.selection.where.empty() && relation.estimated_rows) {
+  if (condition.empty()) estimated_bytes_ = relation_.estimated_bytes;
+  if (condition.empty() && relation_.selection.where.empty() && relation_.estimated_rows) {
     run_.progress->expected_rows +=
-        std::min(*relation.estimated_rows, options.limit.value_or(*relation.estimated_rows));
+        std::min(*relation_.estimated_rows, options.limit.value_or(*relation_.estimated_rows));
   }
-  std::vector<Range> ranges = ChooseRanges(relation, plan, is_increment);
-  Transfer::Setup setup = SetupFor(std::move(relation), std::move(plan), std::move(ranges));
-  setup.checksum = options.verify;
-  setup.progress = run_.progress;
-  rows_ = std::make_unique<Transfer>(std::move(setup));
-  summary_.ranges = std::ssize(rows_->ranges());
+  if (review_ && options.delete_missing) PlanSourceKeys();
+  PlanRows(condition);
 }
 
-void TableLoad::ChooseKey(const Relation& relation, const std::vector<ColumnPlan>& plan) {
+void TableLoad::ChooseKey() {
   const Options& options = choice_.options;
   for (const std::string& typed : options.key) {
     lookup_columns_.push_back(
-        PlanOf(plan, RequireColumn(relation.columns, typed, "--key", run_.source->dialect()).name).name);
+        PlanOf(plan_, RequireColumn(relation_.columns, typed, "--key", run_.source->dialect()).name).name);
   }
   if (options.key.empty()) {
-    for (const std::string& name : relation.primary_key) lookup_columns_.push_back(PlanOf(plan, name).name);
+    for (const std::string& name : relation_.primary_key) lookup_columns_.push_back(PlanOf(plan_, name).name);
   }
   if (options.mode != Mode::kMerge) return;
   if (lookup_columns_.empty()) {
@@ -165,16 +170,86 @@ void TableLoad::ChooseKey(const Relation& relation, const std::vector<ColumnPlan
   for (const std::string& name : lookup_columns_) {
     if (existing_ && publication_.mode == Mode::kMerge && existing_->GetFieldIndex(name) < 0) {
       throw Error(ErrorKind::kValue, fmt::format("the key column {} is not at the destination", name),
-                  "rebuild the table with --full-refresh");
+                  "if it was renamed, rename it at the destination too, or else copy into another table with "
+                  "--into; --full-refresh would lose the rows that the source no longer has");
     }
   }
   publication_.key = lookup_columns_;
+  if (cursor_) publication_.version = VersionOf(*cursor_, plan_);
 }
 
-std::vector<Range> TableLoad::ChooseRanges(const Relation& relation, const std::vector<ColumnPlan>& plan,
-                                           bool is_increment) {
+std::string TableLoad::PlanRepeat(const std::optional<CursorState>& identity) {
   const Options& options = choice_.options;
-  if (SplitsByHand(options)) return SplitByHand(relation, plan, options, *run_.source, summary_.notices);
+  Source& source = *run_.source;
+  const bool extends = existing_ && publication_.mode != Mode::kReplace;
+  const Provenance provenance = cursor_ || extends ? source.ProvenanceOf(choice_.selection) : Provenance();
+  Fingerprint fingerprint = TakeFingerprint(relation_, plan_, publication_.key, provenance,
+                                            run_.activity.after, options, source.dialect());
+  const Drift drift = Compare(state_.fingerprint, fingerprint, relation_, plan_);
+
+  Increment increment;
+  if (cursor_) {
+    const std::string reason = drift.reasons.empty() ? "" : drift.reasons[0];
+    increment = PlanIncrement({relation_, options, *cursor_, provenance, state_, run_.activity, reason},
+                              *identity, source);
+    summary_.position = increment.explanation;
+    if (!increment.reread.empty()) summary_.notices.push_back(increment.reread + ", so every row was read");
+  }
+  if (extends) {
+    options.mode == Mode::kAppend ? PlanAppend(drift, increment)
+                                  : PlanMerge(provenance, drift, !increment.condition.empty());
+  }
+
+  if (cursor_) {
+    state_.cursor = std::move(increment.next);
+    state_.fingerprint = std::move(fingerprint);
+  } else if (state_.cursor) {
+    NoteOtherMerge(state_.fingerprint, fingerprint);
+  } else if (drift.key <= KeyChange::kUnknown || !IsFiltered(options) || ReadsAll(options)) {
+    // After a merge of some rows, the others still have the old key.
+    state_.fingerprint = OfKeyAlone(fingerprint, plan_);
+  }
+  return increment.condition;
+}
+
+void TableLoad::PlanAppend(const Drift& drift, Increment& increment) {
+  const Options& options = choice_.options;
+  std::set<std::string>& uncompared = increment.next.uncompared_columns;
+  FindUncompared(relation_, plan_, drift, options, run_.source->dialect(), uncompared);
+  publication_.overlap = PlanOverlap(
+      *cursor_, plan_, options.key.empty() ? std::vector<std::string>() : lookup_columns_, uncompared);
+  if (!drift.alters_values || ReadsAll(options)) return;
+  publication_.overlap->approve =
+      RefuseDoubling(relation_, *cursor_, *state_.cursor, drift.reasons[0], *run_.source);
+}
+
+void TableLoad::PlanMerge(const Provenance& provenance, const Drift& drift, bool is_increment) {
+  const Options& options = choice_.options;
+  const bool has_position = cursor_ && state_.cursor;
+  for (const ColumnPlan& column : plan_) {
+    if (!column.read && !(has_position && drift.deselected.contains(column.name)))
+      publication_.untouched.push_back(column.name);
+  }
+  if (cursor_ && provenance.deliveries && !options.delete_missing) {
+    if (!publication_.version) {
+      throw Error(
+          ErrorKind::kUsage,
+          fmt::format(
+              "a file may hold an older version of a row, and the table cannot show that by the cursor {}",
+              options.cursor),
+          "give a column or a COALESCE of columns as the cursor; --select can make one from an expression");
+    }
+    publication_.version->table_may_be_newer = true;
+  }
+  review_.emplace(KeyReview::Setup{options, cursor_ ? &*cursor_ : nullptr, provenance, drift, plan_,
+                                   publication_.key, is_increment, has_position,
+                                   !publication_.untouched.empty()});
+  if (!review_->needed()) review_.reset();
+}
+
+std::vector<Range> TableLoad::ChooseRanges(const Relation& relation, bool is_increment) {
+  const Options& options = choice_.options;
+  if (SplitsByHand(options)) return SplitByHand(relation, plan_, options, *run_.source, summary_.notices);
   // An increment is one query, so that the source can answer it from an index.
   if (is_increment || options.max_workers == 1) return {Range{}};
   return run_.source->Split(relation, options.max_workers);
@@ -187,18 +262,66 @@ Transfer::Setup TableLoad::SetupFor(Relation relation, std::vector<ColumnPlan> p
           .ranges = std::move(ranges),
           .destination = run_.destination->capabilities(),
           .on_unfit = choice_.options.on_unfit,
-          .new_stage = [this](SchemaPtr schema) {
-            const std::scoped_lock lock(mutex_);
-            return target_->NewStage(std::move(schema), lookup_columns_);
-          }};
+          .new_stage = [this](SchemaPtr schema) { return NewStage(std::move(schema)); }};
 }
 
-void TableLoad::PlanSourceKeys(const Relation& relation, const std::vector<ColumnPlan>& plan) {
-  std::vector<ColumnPlan> keys;
-  for (const std::string& name : publication_.key)
-    keys.push_back(*std::ranges::find(plan, name, &ColumnPlan::name));
-  std::vector<Range> ranges = ChooseRanges(relation, plan, /*is_increment=*/false);
-  source_keys_ = std::make_unique<Transfer>(SetupFor(relation, std::move(keys), std::move(ranges)));
+std::unique_ptr<Stage> TableLoad::NewStage(SchemaPtr schema) {
+  const std::scoped_lock lock(mutex_);
+  return target_->NewStage(std::move(schema), lookup_columns_);
+}
+
+void TableLoad::PlanRows(const std::string& condition) {
+  Relation relation = relation_;
+  if (!condition.empty()) Narrow(relation.selection, condition);
+  std::vector<Range> ranges = ChooseRanges(relation, !condition.empty());
+  Transfer::Setup setup = SetupFor(std::move(relation), plan_, std::move(ranges));
+  setup.checksum = choice_.options.verify;
+  setup.progress = run_.progress;
+  if (rows_) run_.progress->rows -= rows_->tally().rows;
+  rows_ = std::make_unique<Transfer>(std::move(setup));
+  summary_.ranges = std::ssize(rows_->ranges());
+}
+
+// Of the whole table, since a row outside the filter has not left the source.
+void TableLoad::PlanSourceKeys() {
+  Relation relation = relation_;
+  relation.selection.where.clear();
+  relation.selection.limit.reset();
+  std::vector<Range> ranges = choice_.options.predicates.empty()
+                                  ? ChooseRanges(relation, /*is_increment=*/false)
+                                  : std::vector<Range>(1);
+  source_keys_ =
+      std::make_unique<Transfer>(SetupFor(std::move(relation), review_->KeyColumns(), std::move(ranges)));
+}
+
+Transfer* TableLoad::ReviewKeys(const WithSource& with_source) {
+  {
+    const std::scoped_lock lock(mutex_);
+    if (--readings_left_ > 0) return nullptr;
+    readings_left_ = 1;
+  }
+  std::unique_ptr<KeyComparison> keys =
+      rows_->stage().CompareKeys(publication_.key, source_keys_ ? &source_keys_->stage() : nullptr);
+  if (const std::optional<std::string> condition = review_->FindOutdated(*keys, summary_.notices)) {
+    keys.reset();
+    with_source([&](Source&) { PlanRows(*condition); });
+    return rows_.get();
+  }
+  if (!source_keys_ && review_->NeedsSourceKeys(*keys)) {
+    with_source([&](Source&) { PlanSourceKeys(); });
+    return source_keys_.get();
+  }
+  const std::vector<BatchPtr> respelled = review_->Finish(*keys, rows_->relation(), with_source);
+  if (respelled.empty()) return nullptr;
+  respelled_keys_ = NewStage(respelled[0]->schema());
+  std::unique_ptr<Writer> writer = respelled_keys_->NewWriter();
+  for (const BatchPtr& batch : respelled) writer->Write(batch);
+  writer->Finish();
+  writer.reset();
+  summary_.notices.push_back(fmt::format("replaced {} whose key the source now spells differently",
+                                         Counted(respelled_keys_->CountRows(), "row")));
+  publication_.respelled_keys = respelled_keys_.get();
+  return nullptr;
 }
 
 void TableLoad::Explain() {
@@ -222,9 +345,11 @@ std::vector<PoolTask> TableLoad::Tasks(Background& publisher) {
         (existing_ && publication_.mode != Mode::kReplace) || !publication_.partition_columns.empty();
     is_heavy ? Conclude() : publisher.Run([this] { Conclude(); });
   };
-  std::vector<PoolTask> tasks{{rows_.get(), done}};
-  if (source_keys_) tasks.push_back({source_keys_.get(), done});
-  transfers_left_ = static_cast<int>(tasks.size());
+  std::function<Transfer*(const WithSource&)> next;
+  if (review_) next = [this](const WithSource& with_source) { return ReviewKeys(with_source); };
+  std::vector<PoolTask> tasks{{rows_.get(), done, next}};
+  if (source_keys_) tasks.push_back({source_keys_.get(), done, next});
+  readings_left_ = transfers_left_ = static_cast<int>(tasks.size());
   return tasks;
 }
 
@@ -248,7 +373,7 @@ void TableLoad::Conclude() {
 
 void TableLoad::Publish() {
   CheckStaged(*rows_, run_.destination->capabilities(), choice_.options.verify);
-  if (source_keys_) {
+  if (source_keys_ && choice_.options.delete_missing) {
     CheckStaged(*source_keys_, run_.destination->capabilities(), false);
     publication_.source_keys = &source_keys_->stage();
   }
@@ -276,9 +401,12 @@ void TableLoad::Fail(const Error& error) {
 }
 
 void TableLoad::Release() {
+  respelled_keys_.reset();
   source_keys_.reset();
   rows_.reset();
   target_.reset();
+  relation_ = {};
+  plan_ = {};
 }
 
 }  // namespace headrace

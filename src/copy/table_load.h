@@ -9,6 +9,7 @@
 
 #include "copy/background.h"
 #include "copy/increment.h"
+#include "copy/key_review.h"
 #include "copy/load_state.h"
 #include "copy/summary.h"
 #include "copy/table_choice.h"
@@ -52,11 +53,19 @@ class TableLoad {
 
  private:
   Mode EffectiveMode() const;
-  void ChooseKey(const Relation& relation, const std::vector<ColumnPlan>& plan);
-  std::vector<Range> ChooseRanges(const Relation& relation, const std::vector<ColumnPlan>& plan,
-                                  bool is_increment);
+  void ChooseKey();
+  // Compares the fingerprint with the saved one, and plans what follows for this mode. Returns the condition
+  // for the rows to read, which is empty for all.
+  std::string PlanRepeat(const std::optional<CursorState>& identity);
+  void PlanAppend(const Drift& drift, Increment& increment);
+  void PlanMerge(const Provenance& provenance, const Drift& drift, bool is_increment);
+  std::vector<Range> ChooseRanges(const Relation& relation, bool is_increment);
   Transfer::Setup SetupFor(Relation relation, std::vector<ColumnPlan> plan, std::vector<Range> ranges);
-  void PlanSourceKeys(const Relation& relation, const std::vector<ColumnPlan>& plan);
+  std::unique_ptr<Stage> NewStage(SchemaPtr schema);
+  void PlanRows(const std::string& condition);
+  void PlanSourceKeys();
+  // A `PoolTask::next`.
+  Transfer* ReviewKeys(const WithSource& with_source);
   // Returns whether it was the last.
   bool EndTransfer(std::optional<Error> error);
   void Conclude();
@@ -74,10 +83,16 @@ class TableLoad {
   TableState state_;
   Publication publication_;
   std::vector<std::string> lookup_columns_;
+  Relation relation_;  // Without the increment's condition.
+  std::vector<ColumnPlan> plan_;
+  std::optional<Cursor> cursor_;
+  std::optional<KeyReview> review_;
   std::unique_ptr<Transfer> rows_;
-  std::unique_ptr<Transfer> source_keys_;  // For --delete-missing.
+  std::unique_ptr<Transfer> source_keys_;
+  std::unique_ptr<Stage> respelled_keys_;
 
   std::mutex mutex_;  // For the end of the transfers.
+  int readings_left_ = 0;
   int transfers_left_ = 0;
   std::optional<Error> first_error_;
 };

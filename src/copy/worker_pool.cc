@@ -2,6 +2,8 @@
 
 #include <chrono>
 #include <condition_variable>
+#include <deque>
+#include <future>
 #include <thread>
 #include <utility>
 
@@ -38,7 +40,7 @@ class Pool {
     if (options_.workers > 1) {
       std::unique_lock lock(mutex_);
       for (; working_ < options_.workers; ++working_) threads.emplace_back([this] { Work(); });
-      changed_.wait(lock, [this] { return all_read_ || working_ == 0; });
+      ServeWorkers(lock);
       if (report_.readers == 0) report_.workers = 1;  // None could connect.
     }
     // Whatever the workers could not read, for want of connections, is left to the coordinator's.
@@ -55,6 +57,27 @@ class Pool {
 
  private:
   std::stop_token stop() const { return options_.stop_reading.get_token(); }
+
+  void ServeWorkers(std::unique_lock<std::mutex>& lock) {
+    while (true) {
+      changed_.wait(lock, [this] { return all_read_ || working_ == 0 || !requests_.empty(); });
+      if (requests_.empty()) return;
+      std::packaged_task<void(Source&)> request = std::move(requests_.front());
+      requests_.pop_front();
+      lock.unlock();
+      request(source_);
+      lock.lock();
+    }
+  }
+
+  void UseSource(const std::function<void(Source&)>& use) {
+    if (std::this_thread::get_id() == coordinator_) return use(source_);
+    std::unique_lock lock(mutex_);
+    std::future<void> result = requests_.emplace_back(use).get_future();
+    changed_.notify_all();
+    lock.unlock();
+    result.get();
+  }
 
   void Work() {
     // A first refusal only means fewer workers. After a loss, the server gets time to come back.
@@ -133,10 +156,17 @@ class Pool {
     }
   }
 
+  // What the task must read now that its transfer has been read to the end. Null if nothing.
+  Transfer* NextOf(const PoolTask& task) {
+    if (task.transfer->EndReading()) return task.transfer;
+    return task.next ? task.next([this](const auto& use) { UseSource(use); }) : nullptr;
+  }
+
   void EndReading(size_t index, const std::function<void()>& release) {
     try {
-      if (!queue_.ErrorOf(index) && tasks_[index].transfer->EndReading()) {
-        queue_.Refill(index);
+      if (Transfer* next = queue_.ErrorOf(index) ? nullptr : NextOf(tasks_[index])) {
+        tasks_[index].transfer = next;
+        queue_.Refill(index, next->ranges().size());
         return;
       }
     } catch (...) {
@@ -170,12 +200,14 @@ class Pool {
   std::vector<PoolTask> tasks_;
   PoolOptions options_;
   RangeQueue queue_;
+  const std::thread::id coordinator_ = std::this_thread::get_id();
   bool source_ended_ = false;
 
   std::mutex mutex_;  // For the rest.
   std::condition_variable changed_;
   int working_ = 0;
   bool all_read_ = false;
+  std::deque<std::packaged_task<void(Source&)>> requests_;  // From workers, for the coordinator.
   PoolReport report_;
 };
 

@@ -19,11 +19,18 @@ struct PoolOptions {
   std::stop_source stop_reading;
 };
 
+// Runs a function on the thread that opened the source, waits for it, and passes on what it throws.
+using WithSource = std::function<void(const std::function<void(Source&)>&)>;
+
 // What the pool reads, and what follows.
 struct PoolTask {
   Transfer* transfer;
   // Called once, on any thread, when the transfer is staged whole or has failed. Must not throw.
   std::function<void(std::optional<Error>)> done;
+  // If set, it is called on any thread each time that the transfer is staged whole, while the snapshot is
+  // still open. It returns another to read in its place, or null if the task is done. If it throws, the task
+  // fails.
+  std::function<Transfer*(const WithSource&)> next;
 };
 
 struct PoolReport {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 
@@ -14,13 +15,25 @@ struct ServerTime {
   int64_t zoneless = 0;
 };
 
+// An open transaction whose start the server does not show to this user.
+struct UndatedTransaction {
+  std::optional<int64_t> began_after;  // In UTC, as far as earlier listings show.
+  bool prepared = false;               // It has had another id until it was prepared.
+};
+using UndatedTransactions = std::map<std::string, UndatedTransaction>;  // By id.
+
 // What an increment must know of a source to miss no row that commits late.
 struct Activity {
   std::string database;
   std::string system;  // Tells this server and its standbys from all others. May be empty.
+  // These show a restore or a failover: the first changes, or the second falls. They may be empty and zero.
+  std::string timeline;
+  int64_t next_transaction = 0;
   ServerTime now;
-  // When the oldest open transaction began, or `now` if none is open. Nothing if the server does not show it.
+  // When the oldest open transaction began, of those that are not undated, or `now` if there is none. Nothing
+  // if the server does not list its open transactions.
   std::optional<ServerTime> oldest_transaction;
+  UndatedTransactions undated;
   // No other transaction is open, and none has been since this session's snapshot was taken.
   bool quiet = false;
 };

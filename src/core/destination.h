@@ -63,6 +63,7 @@ class Writer {
   virtual void Finish() = 0;
 };
 
+class KeyComparison;
 class Stage;
 class Unloader;
 
@@ -71,6 +72,15 @@ struct Overlap {
   std::vector<std::string> columns;
   // If set, only the table's rows where this column is NULL, or at least its least staged value, can match.
   std::string cursor;
+  // If set, it gets the number of cancelled rows before the commit, and may throw to refuse.
+  std::function<void(int64_t)> approve;
+};
+
+// What tells the newer of two rows with one key.
+struct RowVersion {
+  std::vector<std::string> columns;  // The first of these that is not NULL.
+  bool longer_is_newer = false;      // For text that counts, where 10 follows 9.
+  bool table_may_be_newer = false;   // A staged row that is older than the table's is left out.
 };
 
 // How staged rows become the table. The stage's schema is the table's from then on: in a mode that keeps
@@ -79,15 +89,26 @@ struct Publication {
   Mode mode = Mode::kCreate;
   std::vector<std::string> key;  // For kMerge and its full refresh. Repeated or NULL keys are a kValue error.
   Stage* source_keys = nullptr;  // For kMerge: rows whose key is not in this stage are deleted.
+  // With `key`: of several staged rows with one key, the newest is taken. A tie is still an error.
+  std::optional<RowVersion> version;
+  // For kMerge: columns that are NULL in the stage, and keep their values in the rows that are replaced.
+  std::vector<std::string> untouched;
+  // For kMerge: rows with these keys are replaced by staged rows that spell the key differently. After the
+  // key's columns, it has one with the new spelling for each of them that is text, named by `RespelledName`.
+  Stage* respelled_keys = nullptr;
   std::optional<Overlap> overlap;              // For kAppend.
   std::vector<std::string> partition_columns;  // For kReplacePartitions.
   std::string replace_where;                   // For kReplacePartitions: the scope, as SQL on those columns.
   std::string state;  // Stored in the same commit, in place of the table's earlier state. May be empty.
 };
 
+inline std::string RespelledName(size_t position_in_key) {
+  return "HEADRACE_RESPELLED_" + std::to_string(position_in_key);
+}
+
 // What a publication did, beyond adding the staged rows.
 struct Published {
-  int64_t rows_repeated = 0;  // Staged rows that an overlap cancelled.
+  int64_t rows_repeated = 0;  // Staged rows that an overlap cancelled, or that a newer version did.
   int64_t rows_deleted = 0;   // Rows whose key has left the source.
   std::vector<std::string> notices;
   std::string ddl;  // Statements that register the result, if they were asked for.
@@ -104,6 +125,8 @@ class Stage {
   // The rest are called once every writer is gone, in this order. The count is the destination's own.
   virtual int64_t CountRows() = 0;
   virtual void Scan(const ScanSink& sink) = 0;
+  // Only where kMerge is possible and the table exists. `source_keys` may be null. Both outlive the result.
+  virtual std::unique_ptr<KeyComparison> CompareKeys(const std::vector<std::string>& key, Stage* source_keys);
   // All or nothing, and durable on return.
   virtual Published Publish(const Publication& publication) = 0;
 };

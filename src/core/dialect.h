@@ -10,6 +10,7 @@
 #include "core/activity.h"
 #include "core/connection.h"
 #include "core/names.h"
+#include "core/provenance.h"
 #include "core/relation.h"
 #include "core/sql_text.h"
 
@@ -49,6 +50,9 @@ class Dialect {
   virtual std::vector<std::string> SplitScript(std::string_view script) const;
   // A condition on a table that leaves out the rows of these children. Only for a catalog that has children.
   virtual std::string WithoutChildren(std::span<const TableName> /*children*/) const { return {}; }
+  // A condition for the values of a date or timestamp that are no time and sort before all times, such as
+  // MySQL's zero date. Empty if there are none.
+  virtual std::string IsNoTime(const Column& /*column*/) const { return {}; }
   // The select list entry that yields `column.expression` in the form that its decoder expects.
   virtual std::string SelectExpression(const ColumnRead& read) const = 0;
 
@@ -62,6 +66,11 @@ class Dialect {
   // Columns with everything but `expression`. Names may be empty or repeated. By default they have the
   // types that the connection describes.
   virtual std::vector<Column> DescribeQuery(Connection& connection, const std::string& query);
+
+  // Within the snapshot. A selection's own table, if it has one, is the first. There is at least one.
+  virtual Provenance ProvenanceOf(Connection& /*connection*/, std::span<const TableName> /*tables*/) {
+    return {};
+  }
 
   virtual Activity CurrentActivity(Connection& /*connection*/) { return LocalActivity(); }
 

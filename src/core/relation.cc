@@ -3,6 +3,11 @@
 #include <arrow/type_fwd.h>
 
 namespace headrace {
+namespace {
+
+constexpr const char* kRowSecurity = "row security applies to ";
+
+}  // namespace
 
 ColumnRead ColumnRead::Of(const Column& column, Form form) {
   if (form == Form::kNative) return {column, form, column.type, column.open_scale};
@@ -16,7 +21,9 @@ std::vector<std::string> NamesOf(std::span<const Column> columns) {
 }
 
 std::string RowSecurityNotice(const TableName& table) {
-  return "row security applies to " + table.Display() + ": only the rows that this user may see were read";
+  return kRowSecurity + table.Display() + ": only the rows that this user may see were read";
 }
+
+bool IsRowSecurityNotice(const std::string& notice) { return notice.starts_with(kRowSecurity); }
 
 }  // namespace headrace

@@ -55,6 +55,7 @@ struct Relation {
   std::string from;  // SQL for the rows, to follow FROM.
   std::vector<Column> columns;
   std::vector<std::string> primary_key;
+  std::vector<std::string> unselected;    // The columns that the select list leaves out.
   std::optional<int64_t> estimated_rows;  // Of the whole table, as is the size.
   int64_t estimated_bytes = 0;
   bool whole_table = false;          // `from` is the table itself, not a query over it.
@@ -62,6 +63,7 @@ struct Relation {
 };
 
 std::string RowSecurityNotice(const TableName& table);
+bool IsRowSecurityNotice(const std::string& notice);
 
 // A share of a relation's rows that one worker reads at once. Plain text, so that it can be sent elsewhere.
 struct Range {

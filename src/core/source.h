@@ -10,6 +10,7 @@
 #include "core/activity.h"
 #include "core/batch.h"
 #include "core/error.h"
+#include "core/provenance.h"
 #include "core/relation.h"
 
 namespace headrace {
@@ -51,6 +52,8 @@ class Source {
   // Lets go of the instant and its locks.
   virtual void End() = 0;
 
+  // Of a selection that was given to `Begin`.
+  virtual Provenance ProvenanceOf(const Selection& selection) = 0;
   // The source's own choice of ranges: one, if readers cannot share its instant.
   virtual std::vector<Range> Split(const Relation& relation, int workers) = 0;
   // The statement that reads a range, for a dry run.

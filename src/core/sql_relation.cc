@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/error.h"
+#include "core/named_tables.h"
 #include "core/strings.h"
 #include "core/unique_names.h"
 
@@ -111,13 +112,32 @@ std::vector<Relation> DescribeSelections(std::vector<Selection> selections, Dial
       relation.whole_table = true;
       if (!selection.table) ReadThrough(selection.query, relation, dialect, connection);
       relation.selection = std::move(selection);
-      if (!relation.selection.select.empty()) ApplySelect(relation, dialect, connection);
+      if (!relation.selection.select.empty()) {
+        relation.unselected = NamesOf(relation.columns);
+        ApplySelect(relation, dialect, connection);
+        for (const Column& column : relation.columns) std::erase(relation.unselected, column.name);
+      }
       AddComputed(relation, dialect, connection);
     } catch (const Error& error) {
       throw error.At(place);
     }
   }
   return relations;
+}
+
+Provenance TraceSelection(const Selection& selection, Dialect& dialect, Connection& connection) {
+  std::vector<TableName> tables = TablesInQueries({&selection, 1}, dialect, connection);
+  if (selection.table) {
+    std::erase(tables, *selection.table);
+    tables.insert(tables.begin(), *selection.table);
+  }
+  // A query that names no table reads a function, which may get its rows from anywhere.
+  if (tables.empty()) return {.written_elsewhere = true};
+  Provenance provenance = dialect.ProvenanceOf(connection, tables);
+  // An expression may bring a collation of its own.
+  if (Lower(selection.query + selection.select).find("collate") != std::string::npos)
+    provenance.text_equality = TextEquality::kUnknown;
+  return provenance;
 }
 
 void Narrow(Selection& selection, const std::string& condition) {

@@ -17,6 +17,9 @@ Selection Embeddable(Selection selection, const Dialect& dialect);
 std::vector<Relation> DescribeSelections(std::vector<Selection> selections, Dialect& dialect,
                                          Connection& connection);
 
+// Of a selection as it was given to `Source::Begin`.
+Provenance TraceSelection(const Selection& selection, Dialect& dialect, Connection& connection);
+
 // Adds a condition to the selection's own.
 void Narrow(Selection& selection, const std::string& condition);
 

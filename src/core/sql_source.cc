@@ -96,6 +96,11 @@ class SqlSource final : public Source {
 
   void End() override { dialect_->EndSnapshot(main_.connection()); }
 
+  Provenance ProvenanceOf(const Selection& selection) override {
+    return main_.Guarded(
+        [&](Connection& connection) { return TraceSelection(selection, *dialect_, connection); });
+  }
+
   std::vector<Range> Split(const Relation& relation, int workers) override {
     if (!SharesInstant() || !relation.whole_table || relation.selection.limit) return {Range{}};
     return main_.Guarded(

@@ -22,8 +22,8 @@ std::string Example(std::span<const std::string> names, const TextRow& values) {
 
 }  // namespace
 
-void CheckKeys(WarehouseConnection& connection, const WarehouseDialect& dialect, const WarehouseRows& rows,
-               std::span<const std::string> key) {
+std::optional<Error> FindBadKey(WarehouseConnection& connection, const WarehouseDialect& dialect,
+                                const WarehouseRows& rows, std::span<const std::string> key) {
   if (key.empty()) throw Error(ErrorKind::kUsage, "a merge needs a key", "name its columns with --key");
   std::vector<std::string> columns;
   for (const std::string& name : key) columns.push_back(dialect.Quote(name));
@@ -31,12 +31,17 @@ void CheckKeys(WarehouseConnection& connection, const WarehouseDialect& dialect,
       fmt::format("SELECT {0}, count(*) FROM {1} GROUP BY {0} HAVING count(*) > 1 OR {2} IS NULL",
                   Join(columns, ", "), rows.from, Join(columns, " IS NULL OR ")),
       1));
-  if (found.empty()) return;
+  if (found.empty()) return std::nullopt;
   const bool is_null = std::ranges::any_of(found[0], [](const auto& value) { return !value; });
-  throw Error(ErrorKind::kValue,
-              fmt::format("the key is {}: {} with {}", is_null ? "NULL" : "not unique",
-                          Counted(IntegerOrZero(found[0].back()), "row"), Example(key, found[0])),
-              "choose a --key that is never NULL and has no duplicates");
+  return Error(ErrorKind::kValue,
+               fmt::format("the key is {}: {} with {}", is_null ? "NULL" : "not unique",
+                           Counted(IntegerOrZero(found[0].back()), "row"), Example(key, found[0])),
+               "choose a --key that is never NULL and has no duplicates");
+}
+
+void CheckKeys(WarehouseConnection& connection, const WarehouseDialect& dialect, const WarehouseRows& rows,
+               std::span<const std::string> key) {
+  if (const std::optional<Error> error = FindBadKey(connection, dialect, rows, key)) throw Error(*error);
 }
 
 void CheckScope(WarehouseConnection& connection, const WarehouseDialect& dialect, const WarehouseRows& rows,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 
@@ -8,7 +9,10 @@
 // What rows must satisfy before they are published. Each check throws with an example, and changes nothing.
 namespace headrace {
 
-// No key is NULL or repeated.
+// Nothing if no key is NULL or repeated.
+std::optional<Error> FindBadKey(WarehouseConnection& connection, const WarehouseDialect& dialect,
+                                const WarehouseRows& rows, std::span<const std::string> key);
+// Throws that.
 void CheckKeys(WarehouseConnection& connection, const WarehouseDialect& dialect, const WarehouseRows& rows,
                std::span<const std::string> key);
 

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/strings.h"
 #include "core/warehouse.h"
+#include "core/warehouse_keys.h"
 #include "core/warehouse_publish.h"
 
 namespace headrace {
@@ -40,16 +41,31 @@ class WarehouseStage final : public Stage {
     site_.warehouse->dialect().Scan(stager_->connection(), rows.from, *rows.schema, sink);
   }
 
+  std::unique_ptr<KeyComparison> CompareKeys(const std::vector<std::string>& key,
+                                             Stage* source_keys) override {
+    const WarehouseDialect& dialect = site_.warehouse->dialect();
+    const WarehouseRows rows = stager_->Rows();
+    const std::string all_keys = RowsOf(source_keys).value_or(rows).from;
+    std::optional<std::vector<Column>> columns = dialect.FindColumns(stager_->connection(), table_);
+    if (!columns) throw Error(ErrorKind::kDestination, table_.Display() + " was dropped during the run");
+    return CompareInWarehouse({stager_->connection(), dialect, table_, std::move(*columns), rows}, key,
+                              all_keys);
+  }
+
   Published Publish(const Publication& publication) override {
     Delivery delivery{.table = table_};
-    if (publication.source_keys != nullptr) {
-      delivery.source_keys = dynamic_cast<WarehouseStage&>(*publication.source_keys).stager_->Rows();
-    }
+    delivery.source_keys = RowsOf(publication.source_keys);
+    delivery.respelled_keys = RowsOf(publication.respelled_keys);
     delivery.rows = stager_->Rows();
     return headrace::Publish(*site_.warehouse, site_.ledger, stager_->connection(), delivery, publication);
   }
 
  private:
+  static std::optional<WarehouseRows> RowsOf(Stage* other) {
+    return other == nullptr ? std::nullopt
+                            : std::optional(dynamic_cast<WarehouseStage&>(*other).stager_->Rows());
+  }
+
   Site& site_;
   TableName table_;
   std::unique_ptr<Stager> stager_;

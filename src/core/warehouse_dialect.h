@@ -30,6 +30,9 @@ class WarehouseDialect : public Dialect {
   // Whether CREATE, ALTER and DROP commit the open transaction.
   virtual bool DefinitionsCommit() const { return false; }
 
+  // The schema in which CREATE TEMPORARY TABLE makes a table, once rows are staged.
+  virtual std::string TemporarySchema() const { return std::string(kOwnSchema); }
+
   // `value` in another type. If it has no such form, the result is NULL or the statement fails.
   virtual std::string TryCast(const std::string& value, const std::string& type) const;
 

@@ -6,7 +6,9 @@
 #include "core/error.h"
 #include "core/own_publisher.h"
 #include "core/strings.h"
+#include "core/try_to_tidy.h"
 #include "core/warehouse_checks.h"
+#include "core/warehouse_merge.h"
 #include "core/warehouse_table.h"
 
 namespace headrace {
@@ -24,27 +26,64 @@ class Publisher {
         table_(delivery.table),
         publication_(publication) {}
 
+  // If this fails, the table ends with its session.
+  ~Publisher() {
+    if (!temporary_.empty()) TryToTidy([&] { connection_.Execute("DROP TABLE IF EXISTS " + temporary_); });
+  }
+
   Published Run() {
     std::optional<std::vector<Column>> columns = dialect_.FindColumns(connection_, table_);
     if (columns && publication_.mode == Mode::kCreate) {
       throw Error(ErrorKind::kDestination, fmt::format("table {} already exists", table_.Display()),
                   "choose --mode replace, append or merge");
     }
+    const WarehouseRows staged = delivery_.rows;
     CheckRows();
-    if (OwnPublisher* own = warehouse_.own_publisher()) {
-      return own->Publish(connection_, delivery_, publication_, Scope());
-    }
+    const bool changes = columns && publication_.mode != Mode::kReplace;
+    OwnPublisher* own = warehouse_.own_publisher();
+    if (changes && own == nullptr)
+      TableChange(connection_, dialect_, table_, *columns, delivery_.rows).CheckValues();
+    if (changes && publication_.mode == Mode::kMerge) JoinTable(*columns);
+    const int64_t outdated =
+        delivery_.rows.from == staged.from
+            ? 0
+            : RowCount(connection_, staged.from) - RowCount(connection_, delivery_.rows.from);
     Published published;
-    if (columns && publication_.mode != Mode::kReplace) {
-      published = ChangeTable({connection_, dialect_, table_, std::move(*columns), delivery_.rows});
+    if (own != nullptr) {
+      published = own->Publish(connection_, delivery_, publication_, Scope());
     } else {
-      MakeTable(/*exists=*/columns.has_value());
+      if (changes) {
+        published = ChangeTable({connection_, dialect_, table_, std::move(*columns), delivery_.rows});
+      } else {
+        MakeTable(/*exists=*/columns.has_value());
+      }
+      if (staged.adoptable && (changes || !delivery_.rows.adoptable))
+        connection_.Execute("DROP TABLE " + staged.from);
+      Commit();
     }
-    Commit();
+    published.rows_repeated += outdated;
     return published;
   }
 
  private:
+  void ReadThrough(std::string query) {
+    delivery_.rows.from = std::move(query);
+    delivery_.rows.adoptable.reset();
+  }
+
+  // Gives the rows what they take from the table's own. A merge deletes those first, so the result is stored.
+  void JoinTable(const std::vector<Column>& columns) {
+    std::string query = JoinedWithTable({connection_, dialect_, table_, columns, delivery_.rows},
+                                        publication_, delivery_.respelled_keys);
+    if (query.empty()) return;
+    if (warehouse_.own_publisher() == nullptr) {
+      temporary_ = dialect_.Quote(StagingName({.schema = dialect_.TemporarySchema()}));
+      connection_.Execute(fmt::format("CREATE TEMPORARY TABLE {} AS SELECT * FROM {}", temporary_, query));
+      query = temporary_;
+    }
+    ReadThrough(std::move(query));
+  }
+
   bool NeedsRow() const { return Ledger::NeedsRow(publication_.state) || warehouse_.remote(); }
 
   std::string Scope() const {
@@ -52,8 +91,19 @@ class Publisher {
     return SqlFragment(publication_.replace_where, "--replace-where", dialect_.syntax());
   }
 
+  void CheckKeysOfNewest() {
+    std::optional<Error> error = FindBadKey(connection_, dialect_, delivery_.rows, publication_.key);
+    if (error && publication_.version) {
+      ReadThrough(NewestOfEachKey(dialect_, delivery_.rows, publication_.key, *publication_.version));
+      error = FindBadKey(connection_, dialect_, delivery_.rows, publication_.key);
+      if (error)
+        error = error->WithHint(error->hint() + ", or a --cursor that tells which row is the newest");
+    }
+    if (error) throw Error(*error);
+  }
+
   void CheckRows() {
-    if (!publication_.key.empty()) CheckKeys(connection_, dialect_, delivery_.rows, publication_.key);
+    if (!publication_.key.empty()) CheckKeysOfNewest();
     if (publication_.mode != Mode::kReplacePartitions) return;
     if (publication_.partition_columns.empty()) {
       throw Error(ErrorKind::kUsage, "replace-partitions needs partition columns",
@@ -90,7 +140,6 @@ class Publisher {
 
   // Definitions change before rows do, since some warehouses commit a definition at once.
   Published ChangeTable(const TableChange& change) {
-    change.CheckValues();
     const Ledger::Entry old = ledger_.Find(table_);
     Ledger::Entry entry{
         .remark = old.remark, .mark = old.mark, .receipt = receipt_, .state = publication_.state};
@@ -104,7 +153,6 @@ class Publisher {
     change.AlterColumns();
 
     const Published published = ChangeRows(change);
-    if (delivery_.rows.adoptable) connection_.Execute("DROP TABLE " + delivery_.rows.from);
     if (!entry.mark.empty() && state_changes) ledger_.Amend(connection_, entry);
     return published;
   }
@@ -114,8 +162,10 @@ class Publisher {
     if (publication_.mode == Mode::kMerge) {
       if (delivery_.source_keys) {
         published.rows_deleted = change.DeleteKeysNotIn(*delivery_.source_keys, publication_.key);
+      } else if (delivery_.respelled_keys) {
+        change.DeleteKeysIn(*delivery_.respelled_keys, publication_.key);
       }
-      change.DeleteKeys(publication_.key);
+      change.DeleteKeysIn(delivery_.rows, publication_.key);
     } else if (publication_.mode == Mode::kReplacePartitions) {
       const std::string scope = Scope();
       scope.empty() ? change.DeletePartitions(publication_.partition_columns) : change.DeleteWhere(scope);
@@ -163,10 +213,11 @@ class Publisher {
   const WarehouseDialect& dialect_;
   Ledger& ledger_;
   WarehouseConnection& connection_;
-  const Delivery& delivery_;
+  Delivery delivery_;
   const TableName& table_;
   const Publication& publication_;
   const std::string receipt_ = RandomId();
+  std::string temporary_;  // A table that was made for the rows. May be empty.
   std::string last_step_;  // A statement that is a commit in itself. May be empty.
 };
 
@@ -174,8 +225,9 @@ class Publisher {
 
 Published Publish(Warehouse& warehouse, Ledger& ledger, WarehouseConnection& connection,
                   const Delivery& delivery, const Publication& publication) {
+  Publisher publisher(warehouse, ledger, connection, delivery, publication);
   try {
-    return Publisher(warehouse, ledger, connection, delivery, publication).Run();
+    return publisher.Run();
   } catch (...) {
     connection.Rollback();
     throw;

@@ -11,7 +11,8 @@ namespace headrace {
 struct Delivery {
   WarehouseRows rows;
   TableName table;
-  std::optional<WarehouseRows> source_keys;  // Stands for `Publication::source_keys`.
+  std::optional<WarehouseRows> source_keys;     // Stands for `Publication::source_keys`.
+  std::optional<WarehouseRows> respelled_keys;  // Stands for `Publication::respelled_keys`.
   // For a warehouse that has a choice, as of "parquet" or "delta". Empty for the table's own, or the default.
   std::string file_format;
   // SQL on the table's columns, or empty. kAppend first deletes the rows that meet it, in the same commit.

@@ -47,9 +47,9 @@ void TableChange::AlterColumns() const {
   }
 }
 
-int64_t TableChange::DeleteKeys(std::span<const std::string> key) const {
+int64_t TableChange::DeleteKeysIn(const WarehouseRows& doomed, std::span<const std::string> key) const {
   return connection_.Change(
-      fmt::format("DELETE FROM {} AS old USING {} AS staged WHERE {}", table_, rows_.from, SameKey(key)));
+      fmt::format("DELETE FROM {} AS old USING {} AS staged WHERE {}", table_, doomed.from, SameKey(key)));
 }
 
 int64_t TableChange::DeleteKeysNotIn(const WarehouseRows& kept, std::span<const std::string> key) const {
@@ -82,8 +82,10 @@ void TableChange::Insert() const {
 int64_t TableChange::InsertExcept(const Overlap& overlap) const {
   const int64_t staged = RowCount(connection_, rows_.from);
   if (staged == 0) return 0;
-  return staged -
-         connection_.Change(fmt::format("INSERT INTO {} ({}) {}", table_, ColumnList(), RowsBeyond(overlap)));
+  const int64_t repeated = staged - connection_.Change(fmt::format("INSERT INTO {} ({}) {}", table_,
+                                                                   ColumnList(), RowsBeyond(overlap)));
+  if (overlap.approve) overlap.approve(repeated);
+  return repeated;
 }
 
 // The nth copy of a staged row is new if the table has fewer than n.

@@ -21,7 +21,7 @@ class TableChange {
   void AlterColumns() const;
 
   // Each returns the number of rows that it removed.
-  int64_t DeleteKeys(std::span<const std::string> key) const;
+  int64_t DeleteKeysIn(const WarehouseRows& doomed, std::span<const std::string> key) const;
   int64_t DeleteKeysNotIn(const WarehouseRows& kept, std::span<const std::string> key) const;
   int64_t DeletePartitions(std::span<const std::string> partition_columns) const;
   int64_t DeleteWhere(const std::string& condition) const;
@@ -32,13 +32,20 @@ class TableChange {
   // A query for the rows that it would insert.
   std::string RowsBeyond(const Overlap& overlap) const;
 
- private:
+  // The pieces of these statements, for queries that compare the table with the rows.
+  WarehouseConnection& connection() const { return connection_; }
+  const WarehouseDialect& dialect() const { return dialect_; }
+  const std::string& table() const { return table_; }
+  const WarehouseRows& rows() const { return rows_; }
   const arrow::DataType& TypeOf(const std::string& name) const;
+  // Null if the table lacks it.
   const Column* FindColumn(const std::string& name) const;
   // A column of the table, which is called `old`, and of the rows, called `staged`. Both have the rows' type.
   std::string Old(const std::string& name) const;
   std::string Staged(const std::string& name) const;
   std::string SameKey(std::span<const std::string> key) const;
+
+ private:
   std::string ColumnList() const;
   // The table's rows that an overlap can reach.
   std::string Window(const std::string& cursor) const;

@@ -79,38 +79,29 @@ def test_equal_rows_are_appended_as_often_as_the_source_has_them(sqlite, store):
         ("text", "'a'", "'b'"),
     ],
 )
-def test_a_row_that_commits_late_arrives(postgres, load, kind, early, late):
+@pytest.mark.parametrize("role", ["superuser", "reader"])
+def test_a_row_that_commits_late_arrives(postgres, load, kind, early, late, role):
     postgres.execute(f"CREATE TABLE t (id int PRIMARY KEY, u {kind})")
+    url = postgres.url if role == "superuser" else postgres.reader_url()
     with postgres.connect(autocommit=False) as slow:
         slow.execute(f"INSERT INTO t VALUES (1, {early})")
         postgres.execute(f"INSERT INTO t VALUES (2, {late})")
         for _ in range(3):
-            assert "oldest open transaction" in load(postgres.url)["position"]
-    load(postgres.url)
+            assert "oldest open transaction" in load(url)["position"]
+    load(url)
     assert load.ids() == [1, 2]
 
 
-def test_a_busy_server_still_lets_the_position_advance(postgres, appends):
+@pytest.mark.parametrize("role", ["superuser", "reader"])
+def test_a_busy_server_still_lets_the_position_advance(postgres, appends, role):
     postgres.execute("CREATE TABLE t (id int, u int)")
+    url = postgres.url if role == "superuser" else postgres.reader_url()
     for night in range(1, 5):
         postgres.execute(f"INSERT INTO t SELECT i, i FROM generate_series({night}00, {night}99) i")
         with postgres.connect(autocommit=False) as other:
             other.execute("SELECT 1")
-            table = appends(postgres.url)
+            table = appends(url)
     assert (table["rows"], table["rows_read"]) == (100, 201)
-
-
-def test_without_the_right_to_see_transactions_the_lookback_applies(postgres, appends):
-    role = f"reader_{postgres.name}"
-    postgres.execute(
-        f"""CREATE TABLE t (id int, u timestamp); INSERT INTO t VALUES (2, {TEN_ONE});
-            CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}'; GRANT SELECT ON t TO {role}"""
-    )
-    with postgres.connect(autocommit=False) as slow:
-        slow.execute(f"INSERT INTO t VALUES (1, {TEN})")
-        assert "from 2024-01-01 09:01:00 (a lookback of 1 hour" in appends(postgres.url_for(role))["position"]
-    appends(postgres.url_for(role))
-    assert appends.ids() == [1, 2]
 
 
 def test_a_longer_lookback_reaches_further_back_at_once(sqlite, appends):
@@ -176,7 +167,7 @@ def test_a_cursor_that_starts_over_is_noticed(postgres, appends):
     postgres.execute("CREATE TABLE t (id int, u int); INSERT INTO t VALUES (1, 500)")
     appends(postgres.url)
     appends(postgres.url)
-    postgres.execute("TRUNCATE t; INSERT INTO t VALUES (2, 1), (3, 2)")
+    postgres.execute("DELETE FROM t; INSERT INTO t VALUES (2, 1), (3, 2)")
     assert "gone back" in notices({"tables": [appends(postgres.url)]})
     assert appends.ids() == [1, 2, 3]
 
@@ -237,7 +228,7 @@ def test_a_text_cursor_that_starts_over_is_noticed(postgres, appends):
     postgres.execute("CREATE TABLE t (id int, u text); INSERT INTO t VALUES (9, 'INV-9')")
     appends(postgres.url)
     appends(postgres.url)
-    postgres.execute("TRUNCATE t; INSERT INTO t VALUES (1, 'INV-1'), (2, 'INV-2')")
+    postgres.execute("DELETE FROM t; INSERT INTO t VALUES (1, 'INV-1'), (2, 'INV-2')")
     appends(postgres.url)
     assert appends.ids() == [1, 2, 9]
 
@@ -258,8 +249,16 @@ def test_a_cursor_that_would_miss_rows_is_refused(sqlite, appends):
     )
 
 
-def test_with_a_key_a_column_may_change_from_run_to_run(postgres, appends):
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--select", "*, pg_backend_pid() AS reader", "--key", "id"],
+        ["--select", "*, now() AS loaded_at"],
+        ["--select", "random(), t.*"],
+    ],
+)
+def test_a_column_may_change_from_run_to_run(postgres, appends, options):
     postgres.execute("CREATE TABLE t AS SELECT 1 AS id, 1 AS u")
     for _ in range(2):
-        appends(postgres.url, "--select", "*, now() AS loaded_at", "--key", "id")
+        appends(postgres.url, *options)
     assert appends.ids() == [1]

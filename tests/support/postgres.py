@@ -39,6 +39,16 @@ class Database:
         login = f"{quote(user, safe='')}:{quote(password, safe='')}"
         return f"postgresql://{login}@127.0.0.1:{self.server.port}/{self.name}?sslmode={sslmode}"
 
+    def reader_url(self):
+        """For an ordinary role that may only read, also the tables that are made later."""
+        role = f"reader_{self.name}"
+        self.execute(
+            f"""CREATE ROLE {role} LOGIN PASSWORD '{PASSWORD}';
+                GRANT SELECT ON ALL TABLES IN SCHEMA public TO {role};
+                ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO {role}"""
+        )
+        return self.url_for(role)
+
     def connect(self, autocommit=True, **options):
         return psycopg.connect(self.url, autocommit=autocommit, **options)
 

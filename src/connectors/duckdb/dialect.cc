@@ -58,6 +58,8 @@ class DuckDbDialect final : public WarehouseDialect {
     return EqualIgnoringCase(typed.text, name);
   }
 
+  std::string IsNoTime(const Column& column) const override { return column.expression + " = '-infinity'"; }
+
   std::string SelectExpression(const ColumnRead& read) const override {
     const Column& column = read.column;
     if (read.form == Form::kNative) {
@@ -121,6 +123,25 @@ class DuckDbDialect final : public WarehouseDialect {
     return Describe(connection, query, nullptr);
   }
 
+  // A table has no id that outlasts the process.
+  Provenance ProvenanceOf(Connection& connection, std::span<const TableName> tables) override {
+    Provenance provenance{.single_writer = frozen_, .text_equality = TextEquality::kExact};
+    for (const TableName& table : tables) {
+      const auto sql_of = [&](std::string_view kind) {
+        return TextOfRows(connection.Execute(
+            fmt::format("SELECT sql FROM duckdb_{0}s() WHERE database_name = {1} AND schema_name = {2} AND "
+                        "{0}_name = {3}",
+                        kind, TextLiteral(catalog_), TextLiteral(SchemaOf(table)), TextLiteral(table.name))));
+      };
+      const std::string sql = sql_of("table");
+      provenance.columns += sql;
+      if (sql.empty()) provenance.definitions += sql_of("view");
+      if (sql.empty() || sql.find("COLLATE") != std::string::npos)
+        provenance.text_equality = TextEquality::kIgnoresCase;
+    }
+    return provenance;
+  }
+
   Snapshot BeginSnapshot(Connection& connection, std::span<const Selection> /*selections*/,
                          const SessionOptions& options) override {
     BeginAlone(connection, options);
@@ -158,6 +179,8 @@ class DuckDbDialect final : public WarehouseDialect {
   }
 
   std::string TypeSql(const arrow::DataType& type) const override { return duckdb::TypeSql(type); }
+
+  std::string TemporarySchema() const override { return std::string(kTemporarySchema); }
 
   // DuckDB takes 1 month for 30 days, and a column's collation may take 'a' for 'A'.
   std::string Identity(const std::string& value, const arrow::DataType& type) const override {

@@ -45,6 +45,16 @@ FileTable::FileTable(const Volume& volume, const TablePlace& place, const Source
   Inspect();
 }
 
+std::vector<std::pair<const SourceFile*, Share>> FileTable::Files() const {
+  std::vector<std::pair<const SourceFile*, Share>> files;
+  for (size_t i = 0; i < pieces_.size(); ++i) {
+    if (i == 0 || pieces_[i].file != pieces_[i - 1].file)
+      files.emplace_back(&set_.files[pieces_[i].file], Share{.first = i});
+    files.back().second.end = i + 1;
+  }
+  return files;
+}
+
 std::vector<Share> FileTable::Split(int workers) const {
   const int64_t total = bytes_ + kBytesLikeOpening * std::ssize(pieces_);
   const int64_t target = std::max(kLeastShareBytes, total / workers / kSharesPerWorker);

@@ -32,6 +32,8 @@ class FileTable {
   const std::vector<std::string>& notices() const { return set_.notices; }
   Share whole() const { return {0, pieces_.size()}; }
 
+  // Each file that has pieces, with its share.
+  std::vector<std::pair<const SourceFile*, Share>> Files() const;
   // Shares of about one size, enough to keep `workers` busy to the end.
   std::vector<Share> Split(int workers) const;
   // A field has its column's name and type, or is text for a guessed column as it is written. Throws, at the

@@ -37,6 +37,10 @@ class FileSource final : public Source {
   }
   void End() override {}
 
+  Provenance ProvenanceOf(const Selection& selection) override {
+    return TraceSelection(selection, *dialect_, main_.connection());
+  }
+
   std::vector<Range> Split(const Relation& relation, int workers) override {
     if (!relation.whole_table || relation.selection.limit) return {Range{}};
     const std::string& name = relation.selection.table->name;

@@ -122,6 +122,28 @@ class OracleDialect final : public Dialect {
     return columns;
   }
 
+  // TRUNCATE gives a table another data object. A view or a partitioned table has none of its own.
+  Provenance ProvenanceOf(Connection& connection, std::span<const TableName> tables) override {
+    std::vector<std::string> notices;
+    for (const auto& [table, own] : ProtectionNotices(connection, tables))
+      notices.insert(notices.end(), own.begin(), own.end());
+    Provenance provenance = ProvenanceFromNotices(notices);
+    const std::vector<TableName> targets = BehindSynonyms(connection, tables);
+    const auto ask = [&] {
+      return AskAbout(
+          connection, targets,
+          "SELECT object_id, data_object_id, CASE object_type WHEN 'VIEW' THEN last_ddl_time END FROM "
+          "all_objects "
+          "WHERE (owner, object_name) IN ({}) AND object_type IN ('TABLE', 'VIEW') ORDER BY object_id");
+    };
+    const TextRows objects = UnlessRefused(ask).value_or(TextRows());
+    provenance.storage = TextOfRows(objects);
+    provenance.tracks_storage = !objects.empty() && std::ranges::all_of(objects, [](const TextRow& row) {
+      return row.at(1).has_value();
+    });
+    return provenance;
+  }
+
   Activity CurrentActivity(Connection& connection) override {
     const TextRow row =
         connection.Execute("SELECT SYS_CONTEXT('USERENV', 'DB_NAME'), SYSTIMESTAMP, SYSDATE FROM dual").at(0);

@@ -8,6 +8,7 @@
 
 #include "connectors/postgres/catalog_sql.h"
 #include "connectors/postgres/describe.h"
+#include "connectors/postgres/provenance.h"
 #include "connectors/postgres/session.h"
 #include "connectors/postgres/snapshot.h"
 #include "connectors/postgres/table_list.h"
@@ -44,6 +45,10 @@ class PostgresDialect : public Dialect {
     return fmt::format("tableoid <> ALL ({})", OidArray(*this, children));
   }
 
+  std::string IsNoTime(const Column& column) const override {
+    return column.type->id() != arrow::Type::STRING ? column.expression + " = '-infinity'" : "";
+  }
+
   std::string SelectExpression(const ColumnRead& read) const override {
     return postgres::SelectExpression(read);
   }
@@ -70,6 +75,10 @@ class PostgresDialect : public Dialect {
 
   std::vector<Column> DescribeQuery(Connection& connection, const std::string& query) override {
     return postgres::DescribeQuery(connection, query);
+  }
+
+  Provenance ProvenanceOf(Connection& connection, std::span<const TableName> tables) override {
+    return postgres::ProvenanceOf(*this, connection, tables);
   }
 
   Activity CurrentActivity(Connection& connection) override { return postgres::CurrentActivity(connection); }

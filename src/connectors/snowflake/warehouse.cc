@@ -1,5 +1,8 @@
 #include "connectors/snowflake/warehouse.h"
 
+#include <map>
+#include <mutex>
+
 #include "connectors/snowflake/dialect.h"
 #include "connectors/snowflake/load.h"
 #include "connectors/snowflake/types.h"
@@ -8,24 +11,59 @@
 namespace headrace::snowflake {
 namespace {
 
+// Only the session that made a temporary table sees it, and a merge reads those of several stagers. Their
+// uploads take turns. The session's other uses come after them all.
+class SharedSession final : public Carrier {
+ public:
+  explicit SharedSession(std::unique_ptr<Session> session) : session_(std::move(session)) {}
+
+  Session& session() { return *session_; }
+
+  TextRows Execute(const std::string& sql) override {
+    const std::scoped_lock lock(mutex_);
+    return session_->Execute(sql);
+  }
+  void Send(const std::string& statement) override {
+    const std::scoped_lock lock(mutex_);
+    session_->Send(statement);
+  }
+  void MakeStage(const std::string& stage) override {
+    const std::scoped_lock lock(mutex_);
+    session_->MakeStage(stage);
+  }
+  void Upload(const std::string& folder, const std::string& stage) override {
+    const std::scoped_lock lock(mutex_);
+    session_->Upload(folder, stage);
+  }
+  void Tidy(const std::string& statement) noexcept override {
+    const std::scoped_lock lock(mutex_);
+    session_->Tidy(statement);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::unique_ptr<Session> session_;
+};
+
 // Its table is temporary, so it is never adopted, and a killed run leaves nothing that outlasts its session.
 class SnowflakeStager final : public Stager {
  public:
-  SnowflakeStager(Account& account, SchemaPtr schema, const DestinationOptions& options)
+  SnowflakeStager(Account& account, std::shared_ptr<SharedSession> session, SchemaPtr schema,
+                  const DestinationOptions& options)
       : schema_(std::move(schema)),
         names_{.table = account.OwnName("rows_" + RandomId(), SessionFor(options)),
                .stage = account.OwnName("files_" + RandomId(), SessionFor(options))},
-        session_(account.Connect(SessionFor(options))),
+        session_(std::move(session)),
         load_(*session_, names_, schema_, options) {}
 
   std::unique_ptr<Writer> NewWriter() override { return load_.NewWriter(); }
   WarehouseRows Rows() override { return {.from = "(" + load_.Finish() + ")", .schema = schema_}; }
-  WarehouseConnection& connection() override { return *session_; }
+  WarehouseConnection& connection() override { return session_->session(); }
 
  private:
   SchemaPtr schema_;
   Load::Names names_;
-  std::unique_ptr<Session> session_;
+  std::shared_ptr<SharedSession> session_;
   Load load_;
 };
 
@@ -69,16 +107,36 @@ class SnowflakeWarehouse final : public Warehouse {
     account_->EnsureSchema(dialect_.Canonical({.schema = schema}).schema, {});
   }
 
-  std::unique_ptr<Stager> NewStager(const TableName& /*target*/, SchemaPtr schema, StagedUse /*use*/,
+  std::unique_ptr<Stager> NewStager(const TableName& target, SchemaPtr schema, StagedUse use,
                                     const DestinationOptions& options) override {
-    return std::make_unique<SnowflakeStager>(*account_, std::move(schema), options);
+    return std::make_unique<SnowflakeStager>(*account_, SessionToStageIn(target, use, options),
+                                             std::move(schema), options);
   }
 
  private:
+  // The stagers of one table are made one at a time.
+  std::shared_ptr<SharedSession> SessionToStageIn(const TableName& target, StagedUse use,
+                                                  const DestinationOptions& options) {
+    const auto connect = [&] {
+      return std::make_shared<SharedSession>(account_->Connect(SessionFor(options)));
+    };
+    if (use == StagedUse::kWholeTable) return connect();
+    std::unique_lock lock(mutex_);
+    std::erase_if(staging_, [](const auto& entry) { return entry.second.expired(); });
+    if (std::shared_ptr<SharedSession> open = staging_[target].lock()) return open;
+    lock.unlock();
+    std::shared_ptr<SharedSession> session = connect();
+    lock.lock();
+    staging_[target] = session;
+    return session;
+  }
+
   SessionOptions options_;
   std::shared_ptr<Account> account_;
   SnowflakeDialect dialect_;
   std::unique_ptr<WarehouseConnection> session_;
+  std::mutex mutex_;
+  std::map<TableName, std::weak_ptr<SharedSession>> staging_;
 };
 
 }  // namespace

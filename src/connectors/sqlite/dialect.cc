@@ -7,6 +7,7 @@
 
 #include "connectors/sqlite/catalog.h"
 #include "connectors/sqlite/columns.h"
+#include "connectors/sqlite/provenance.h"
 #include "core/error.h"
 #include "core/strings.h"
 
@@ -68,6 +69,9 @@ class SqliteDialect final : public Dialect {
                        QuoteAll(names), query);
   }
 
+  // Numbers, empty text and the zero date.
+  std::string IsNoTime(const Column& column) const override { return column.expression + " < '0001-01-01'"; }
+
   std::string SelectExpression(const ColumnRead& read) const override { return read.column.expression; }
 
   std::vector<TableInfo> ListTables(Connection& connection) override {
@@ -97,6 +101,10 @@ class SqliteDialect final : public Dialect {
     for (size_t i = 0; i < declared.size(); ++i) columns.at(i).source_type = declared[i];
     AssignTypes(connection, Derived(query, positions), /*derived=*/true, columns);
     return columns;
+  }
+
+  Provenance ProvenanceOf(Connection& connection, std::span<const TableName> /*tables*/) override {
+    return ProvenanceOfDatabase(connection);
   }
 
   Snapshot BeginSnapshot(Connection& connection, std::span<const Selection> /*selections*/,

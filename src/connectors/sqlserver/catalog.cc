@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "connectors/sqlserver/text.h"
 #include "connectors/sqlserver/types.h"
 #include "core/error.h"
@@ -170,6 +172,26 @@ Relation Catalog::Describe(Connection& connection, const TableName& table) {
   }
   relation.notices = ProtectionNotices(connection, table);
   return relation;
+}
+
+Provenance Catalog::ProvenanceOf(Connection& connection, std::span<const TableName> tables) {
+  std::vector<std::string> notices;
+  for (const TableName& table : tables)
+    std::ranges::move(ProtectionNotices(connection, table), std::back_inserter(notices));
+  Provenance provenance = ProvenanceFromNotices(notices);
+  for (const TableName& table : tables) {
+    const auto [sys, id] = EntryOf(ObjectOf(connection, table).name);
+    const auto ask = [&](std::string_view list, std::string_view view, std::string_view rest) {
+      return TextOfRows(IfAvailable(
+          connection, fmt::format("SELECT {} FROM {}.{} WHERE object_id = {}{}", list, sys, view, id, rest)));
+    };
+    provenance.storage += ask("object_id", "objects", "");
+    provenance.columns +=
+        ask("column_id, default_object_id, collation_name", "columns", " ORDER BY column_id");
+    provenance.definitions +=
+        ask("definition", "sql_modules", "") + ask("definition", "computed_columns", " ORDER BY column_id");
+  }
+  return provenance;
 }
 
 std::vector<std::string> Catalog::ProtectionNotices(Connection& connection, const TableName& table) {

@@ -8,6 +8,7 @@
 
 #include "core/connection.h"
 #include "core/names.h"
+#include "core/provenance.h"
 #include "core/relation.h"
 
 namespace headrace::sqlserver {
@@ -32,6 +33,9 @@ class Catalog {
     bool in_memory = false;
   };
   const Object& ObjectOf(Connection& connection, const TableName& table);
+
+  // As `Dialect::ProvenanceOf`. An object's id does not show a TRUNCATE.
+  Provenance ProvenanceOf(Connection& connection, std::span<const TableName> tables);
 
   // That row security hides rows of a table or of those beneath a view, or that masks change their values.
   std::vector<std::string> ProtectionNotices(Connection& connection, const TableName& table);

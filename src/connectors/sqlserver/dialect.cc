@@ -104,6 +104,10 @@ class SqlServerDialect final : public Dialect {
     return sqlserver::DescribeQuery(connection, Unnested(query));
   }
 
+  Provenance ProvenanceOf(Connection& connection, std::span<const TableName> tables) override {
+    return catalog_.ProvenanceOf(connection, tables);
+  }
+
   Activity CurrentActivity(Connection& connection) override {
     const TextRow row = connection.Execute("SELECT DB_NAME(), GETUTCDATE(), GETDATE()").at(0);
     const int64_t utc = MicrosIn(row.at(1));

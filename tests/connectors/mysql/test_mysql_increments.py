@@ -57,3 +57,92 @@ def test_a_read_only_server_gets_its_rows_from_elsewhere(db, warehouse):
         assert "a lookback of 1 hour" in load(db.url, warehouse)["position"]
     finally:
         db.execute("SET GLOBAL read_only = 0")
+
+
+def test_where_transactions_are_hidden_the_margin_is_a_length_of_time(db, warehouse):
+    db.execute("CREATE TABLE t (id int, u int AUTO_INCREMENT PRIMARY KEY)")
+    url = db.url_for(db.add_user(["SELECT ON t"]))
+    with db.connect() as slow:
+        run(slow, "INSERT INTO t (id) VALUES (1)")
+        for number in range(2, 6):
+            db.execute(f"INSERT INTO t (id) VALUES ({number})")
+            assert "from the beginning (a lookback of 1 hour" in load(url, warehouse)["position"]
+        slow.commit()
+    load(url, warehouse)
+    assert ids(warehouse) == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("kind", ["date", "datetime", "timestamp NULL"])
+@pytest.mark.parametrize("zone", ["+00:00", "-08:00"])
+def test_a_zero_date_is_read_as_null_cursors_are(db, warehouse, kind, zone):
+    options = ["--on-unfit", "null", "--session-init-statement", f"SET time_zone = '{zone}'"]
+    db.execute(f"CREATE TABLE t (id int, u {kind}, KEY (u)); INSERT INTO t VALUES (1, '2024-01-01')")
+    load(db.url, warehouse, *options)
+    db.execute("SET sql_mode = ''; INSERT INTO t VALUES (2, '0000-00-00')")
+    for _ in range(2):
+        load(db.url, warehouse, *options)
+    assert ids(warehouse) == [1, 2]
+
+
+@pytest.mark.parametrize("privileged", [True, False])
+@pytest.mark.parametrize(
+    "change",
+    [
+        "TRUNCATE t; INSERT INTO t VALUES (0, '2023-01-01'), (4, '2024-01-04')",
+        "CREATE TABLE s LIKE t; INSERT INTO s VALUES (0, '2024-01-01'), (4, '2024-01-04');"
+        "RENAME TABLE t TO old, s TO t",
+    ],
+)
+def test_a_table_that_is_filled_anew_is_read_again(db, warehouse, change, privileged):
+    db.execute(
+        """CREATE TABLE t (id int, u date);
+           INSERT INTO t VALUES (1, '2023-06-01'), (2, '2024-01-01'), (3, '2024-01-03')"""
+    )
+    url = db.url if privileged else db.url_for(db.add_user(["SELECT ON *"]))
+    load(url, warehouse)
+    assert load(url, warehouse)["rows_read"] == 1
+    db.execute(change)
+    load(url, warehouse)
+    assert ids(warehouse) == [0, 1, 2, 3, 4]
+
+
+def test_an_exchanged_partition_is_read(db, warehouse):
+    db.execute(
+        """CREATE TABLE s (id int, u date); INSERT INTO s VALUES (1, '2020-01-01'); CREATE TABLE t LIKE s;
+           ALTER TABLE t PARTITION BY RANGE (id)
+             (PARTITION a VALUES LESS THAN (2), PARTITION b VALUES LESS THAN (4));
+           INSERT INTO t VALUES (2, '2024-01-02'), (3, '2024-01-03')"""
+    )
+    load(db.url, warehouse)
+    db.execute(
+        """ALTER TABLE t ADD PARTITION (PARTITION c VALUES LESS THAN (9));
+           INSERT INTO t VALUES (4, '2024-01-04')"""
+    )
+    assert load(db.url, warehouse)["rows_read"] == 2
+    db.execute("ALTER TABLE t EXCHANGE PARTITION a WITH TABLE s")
+    load(db.url, warehouse)
+    assert ids(warehouse) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    ("collation", "old", "new"),
+    [
+        ("utf8mb4_general_ci", "bob", "Bob"),
+        ("utf8mb4_general_ci", "jose", "José"),
+        ("utf8mb4_unicode_ci", "straße", "STRASSE"),
+        ("utf8mb4_unicode_ci", "あ", "ア"),
+        ("utf8mb4_bin", "bob ", "bob"),
+        ("latin1_swedish_ci", "müller", "myller"),
+    ],
+)
+@pytest.mark.parametrize("cursor", [[], ["--cursor", "u"]])
+def test_a_merge_compares_keys_in_their_collation(db, warehouse, collation, old, new, cursor):
+    db.execute(
+        f"""CREATE TABLE t (k varchar(9) COLLATE {collation} PRIMARY KEY, u date);
+            INSERT INTO t VALUES ('{old}', '2024-01-01'), ('gone', '2024-01-02'), ('ann', '2024-01-03')"""
+    )
+    options = [db.url, warehouse.location, "--table", "t", "--mode", "merge", *cursor]
+    copy(*options)
+    db.execute(f"REPLACE INTO t VALUES ('{new}', '2024-01-04'); DELETE FROM t WHERE k = 'gone'")
+    copy(*options)
+    assert sorted(warehouse.read("t")["k"].to_pylist()) == sorted([new, "gone", "ann"])

@@ -16,6 +16,7 @@ class FilesDialect final : public Dialect {
   std::string Literal(std::string_view text, const arrow::DataType& type) const override {
     return duckdb_->Literal(text, type);
   }
+  std::string IsNoTime(const Column& column) const override { return duckdb_->IsNoTime(column); }
   std::string SelectExpression(const ColumnRead& read) const override {
     return duckdb_->SelectExpression(read);
   }
@@ -55,6 +56,20 @@ class FilesDialect final : public Dialect {
       }
     }
     return relations;
+  }
+
+  Provenance ProvenanceOf(Connection& /*connection*/, std::span<const TableName> names) override {
+    Provenance provenance{.tracks_storage = true,
+                          .single_writer = true,
+                          .deliveries = true,
+                          .text_equality = TextEquality::kExact};
+    for (const TableName& name : names) {
+      for (const auto& [file, share] : tables_.Open(name.name).Files()) {
+        TablePart& part = provenance.parts[file->entry.path + ' ' + file->entry.version];
+        if (name == names[0]) part.rows = {.from = ScanCall{share, false, name.name}.Sql()};
+      }
+    }
+    return provenance;
   }
 
   // Files have no transactions. A table's instant is its listing, which every read is checked against.

@@ -83,6 +83,7 @@ Published FolderStage::Publish(const Publication& publication) {
   Published published;
   if (publication.overlap && KeepsRows(publication.mode)) {
     published.rows_repeated = DropRepeatedRows(*publication.overlap);
+    if (publication.overlap->approve) publication.overlap->approve(published.rows_repeated);
   }
   published.notices = PartitionNotices(files_);
   if (!old.strangers.empty()) {

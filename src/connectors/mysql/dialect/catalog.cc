@@ -14,22 +14,6 @@ constexpr size_t kLongestName = 64;
 // Statistics can lag behind a load, in pages more than in rows. InnoDB spends about this on the least row.
 constexpr int64_t kLeastRowBytes = 24;
 
-// The catalog may compare names in any case, so rows are matched with their tables again afterwards.
-TextRows AskAbout(Connection& connection, std::span<const TableName> tables, std::string_view list,
-                  std::string_view view, std::string_view rest = "") {
-  std::map<std::string, std::vector<std::string>> by_schema;
-  for (const TableName& table : tables) by_schema[table.schema].push_back(QuoteText(table.name));
-  TextRows rows;
-  for (const auto& [schema, names] : by_schema) {
-    std::ranges::move(
-        connection.Execute(fmt::format("SELECT TABLE_SCHEMA, TABLE_NAME, {} FROM information_schema.{} "
-                                       "WHERE TABLE_SCHEMA = {} AND TABLE_NAME IN ({}) {}",
-                                       list, view, QuoteText(schema), Join(names, ", "), rest)),
-        std::back_inserter(rows));
-  }
-  return rows;
-}
-
 TableName NameIn(const TextRow& row) { return {row.at(0).value_or(""), row.at(1).value_or("")}; }
 
 bool IsView(const std::optional<std::string>& table_type) {
@@ -49,6 +33,21 @@ bool IsTemporary(Connection& connection, const TableName& table) {
 }
 
 }  // namespace
+
+TextRows AskAbout(Connection& connection, std::span<const TableName> tables, std::string_view list,
+                  std::string_view view, std::string_view rest) {
+  std::map<std::string, std::vector<std::string>> by_schema;
+  for (const TableName& table : tables) by_schema[table.schema].push_back(QuoteText(table.name));
+  TextRows rows;
+  for (const auto& [schema, names] : by_schema) {
+    std::ranges::move(
+        connection.Execute(fmt::format("SELECT TABLE_SCHEMA, TABLE_NAME, {} FROM information_schema.{} "
+                                       "WHERE TABLE_SCHEMA = {} AND TABLE_NAME IN ({}) {}",
+                                       list, view, QuoteText(schema), Join(names, ", "), rest)),
+        std::back_inserter(rows));
+  }
+  return rows;
+}
 
 std::vector<TableInfo> ListTables(Connection& connection, const ServerFacts& server) {
   const std::string schemas = server.database.empty()

@@ -20,6 +20,11 @@ struct TableFacts {
   bool has_snapshots() const { return engine == "InnoDB"; }
 };
 
+// The rows of a view of information_schema about these tables: their schema and name, and then `list`. The
+// catalog may compare names in any case, so the caller matches rows with their tables again.
+TextRows AskAbout(Connection& connection, std::span<const TableName> tables, std::string_view list,
+                  std::string_view view, std::string_view rest = "");
+
 // Those of the session's database, or without one, of all but the system's.
 std::vector<TableInfo> ListTables(Connection& connection, const ServerFacts& server);
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "connectors/mysql/dialect/provenance.h"
 #include "connectors/mysql/dialect/split.h"
 #include "connectors/mysql/dialect/transactions.h"
 #include "connectors/mysql/errors.h"
@@ -75,6 +76,12 @@ std::string MySqlDialect::Derived(const std::string& query, std::span<const std:
                      QuoteAll(names), kept);
 }
 
+// In strict mode, the zero date cannot be a literal. An index finds it only below a value that the type can
+// hold.
+std::string MySqlDialect::IsNoTime(const Column& column) const {
+  return column.expression + (IsZoned(*column.type) ? " < '1970-01-02'" : " < '1000-01-01'");
+}
+
 std::string MySqlDialect::SelectExpression(const ColumnRead& read) const {
   return mysql::SelectExpression(read, values_, server_->mariadb);
 }
@@ -108,6 +115,10 @@ std::vector<Relation> MySqlDialect::DescribeTables(Connection& connection,
 
 std::vector<Column> MySqlDialect::DescribeQuery(Connection& connection, const std::string& query) {
   return mysql::DescribeQuery(connection, query);
+}
+
+Provenance MySqlDialect::ProvenanceOf(Connection& connection, std::span<const TableName> tables) {
+  return mysql::ProvenanceOf(*this, connection, *server_, tables);
 }
 
 Activity MySqlDialect::CurrentActivity(Connection& connection) {

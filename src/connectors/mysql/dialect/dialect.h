@@ -27,12 +27,14 @@ class MySqlDialect final : public Dialect {
   std::string TextLiteral(std::string_view text) const override { return QuoteText(text); }
   std::string Literal(std::string_view text, const arrow::DataType& type) const override;
   std::string Derived(const std::string& query, std::span<const std::string> names) const override;
+  std::string IsNoTime(const Column& column) const override;
   std::string SelectExpression(const ColumnRead& read) const override;
 
   std::vector<TableInfo> ListTables(Connection& connection) override;
   std::optional<TableName> FindTable(Connection& connection, std::span<const NamePart> typed) override;
   std::vector<Relation> DescribeTables(Connection& connection, std::span<const TableName> tables) override;
   std::vector<Column> DescribeQuery(Connection& connection, const std::string& query) override;
+  Provenance ProvenanceOf(Connection& connection, std::span<const TableName> tables) override;
   Activity CurrentActivity(Connection& connection) override;
 
   void StartSession(Connection& connection, const SessionOptions& options) const override;

@@ -37,6 +37,7 @@ class ZonedSource final : public Source {
   }
   Activity CurrentActivity() override { return source_->CurrentActivity(); }
   void End() override { source_->End(); }
+  Provenance ProvenanceOf(const Selection& selection) override { return source_->ProvenanceOf(selection); }
   std::vector<Range> Split(const Relation& relation, int workers) override {
     return source_->Split(relation, workers);
   }

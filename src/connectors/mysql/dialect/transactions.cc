@@ -27,10 +27,12 @@ std::optional<int64_t> NumberAfter(std::string_view text, std::string_view words
 }
 
 // Statements are listed apart from transactions, since one may wait long for its table, with its clock
-// already read, before InnoDB knows of it. A replica's rows were given their times elsewhere.
+// already read, before InnoDB knows of it. The rows of a replica, or of a reader of shared
+// storage, were given their times elsewhere.
 constexpr std::string_view kOtherSessions = R"(
 SELECT MAX(CASE WHEN COMMAND IN ('Query', 'Execute') AND USER <> 'system user' THEN TIME END),
   COUNT(CASE WHEN USER = 'system user' AND COMMAND <> 'Daemon' THEN 1 END) + (@@read_only NOT IN ('0', 'OFF'))
+  + (@@innodb_read_only NOT IN ('0', 'OFF'))
 FROM information_schema.PROCESSLIST WHERE ID <> CONNECTION_ID())";
 
 // The seconds by which the session's zone is ahead of UTC, at some seconds from now.

@@ -99,7 +99,8 @@ std::string Revision::Old() const {
 }
 
 std::string Revision::OldWithoutKeys(std::span<const std::string> key) const {
-  const std::string kept = Joined(Old(), "ANTI", rows_, SameKey(key));
+  std::string kept = Joined(Old(), "ANTI", rows_, SameKey(key));
+  if (delivery_.respelled_keys) kept = Joined(kept, "ANTI", delivery_.respelled_keys->from, SameKey(key));
   return delivery_.source_keys ? Joined(kept, "SEMI", delivery_.source_keys->from, SameKey(key)) : kept;
 }
 
@@ -120,20 +121,23 @@ std::string Revision::OldOutside(std::span<const std::string> partition_columns,
                 Join(matches, " AND "));
 }
 
-// The keys that are only to be kept go along as rows that change nothing, so that all is one commit.
+// The keys that are only to be kept, or else those that are only to go, come along as rows of their own, so
+// that all is one commit.
 std::string Revision::Merge(std::span<const std::string> key) const {
   std::string staged = fmt::format("SELECT *, true AS headrace_is_row FROM {}", rows_);
-  if (delivery_.source_keys) {
-    const std::string keys = fmt::format("(SELECT DISTINCT * FROM {})", delivery_.source_keys->from);
+  std::string deletion;
+  if (const auto& other = delivery_.source_keys ? delivery_.source_keys : delivery_.respelled_keys) {
+    const std::string keys = fmt::format("(SELECT DISTINCT {} FROM {})", Names(key), other->from);
+    if (!delivery_.source_keys) deletion = " WHEN MATCHED THEN DELETE";
     staged += " UNION ALL SELECT *, false FROM " + Completed(Joined(keys, "ANTI", rows_, SameKey(key)), key);
   }
   std::vector<std::string> assignments;
   for (const Column& column : columns_)
     assignments.push_back(fmt::format("{0} = staged.{0}", Name(column.name)));
   return fmt::format(
-      "MERGE INTO {} AS old USING ({}) AS staged ON {} WHEN MATCHED AND headrace_is_row THEN UPDATE SET {}"
+      "MERGE INTO {} AS old USING ({}) AS staged ON {} WHEN MATCHED AND headrace_is_row THEN UPDATE SET {}{}"
       " WHEN NOT MATCHED AND headrace_is_row THEN INSERT ({}) VALUES ({}){}",
-      catalog_.Quote(delivery_.table), staged, SameKey(key), Join(assignments, ", "),
+      catalog_.Quote(delivery_.table), staged, SameKey(key), Join(assignments, ", "), deletion,
       Names(NamesOf(columns_)), Names(NamesOf(columns_), "staged."),
       delivery_.source_keys ? " WHEN NOT MATCHED BY SOURCE THEN DELETE" : "");
 }

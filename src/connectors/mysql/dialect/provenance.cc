@@ -1,0 +1,108 @@
+#include "connectors/mysql/dialect/provenance.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "connectors/mysql/dialect/catalog.h"
+#include "core/named_tables.h"
+#include "core/strings.h"
+#include "core/unless_refused.h"
+
+namespace headrace::mysql {
+namespace {
+
+class Tracer {
+ public:
+  Tracer(Dialect& dialect, Connection& connection, const ServerFacts& server,
+         std::span<const TableName> tables)
+      : dialect_(dialect), connection_(connection), server_(server), tables_(tables.begin(), tables.end()) {}
+
+  Provenance Trace() {
+    // A view adds its own tables to the list.
+    for (size_t i = 0; i < tables_.size(); ++i) Add(TableName(tables_[i]));  // NOLINT(modernize-loop-convert)
+    return std::move(provenance_);
+  }
+
+ private:
+  // Without the columns that name the table.
+  TextRows About(const TableName& table, std::string_view list, std::string_view view,
+                 std::string_view rest = "") const {
+    TextRows rows = AskAbout(connection_, {&table, 1}, list, view, rest);
+    std::erase_if(rows, [&](const TextRow& row) { return TableName{*row.at(0), *row.at(1)} != table; });
+    for (TextRow& row : rows) row.erase(row.begin(), row.begin() + 2);
+    return rows;
+  }
+
+  void Add(const TableName& table) {
+    provenance_.columns += TextOfRows(
+        About(table, "COLUMN_NAME, COLUMN_TYPE, COLUMN_DEFAULT, COLLATION_NAME, GENERATION_EXPRESSION",
+              "COLUMNS", "ORDER BY ORDINAL_POSITION"));
+    const TextRows facts =
+        About(table, "TABLE_TYPE, ENGINE, UNIX_TIMESTAMP(CREATE_TIME), UNIX_TIMESTAMP()", "TABLES");
+    if (!facts.empty() && facts[0][0] == "VIEW") return AddView(table);
+    if (facts.empty() || facts[0][1] != "InnoDB") return NoteUnknownWriters();
+    if (AddIds(table)) return;
+    provenance_.tracks_storage = false;
+    provenance_.storage += facts[0][2].value_or("") + ' ';
+    // A successor that is made within the same second would have the same time.
+    if (facts[0][2] == facts[0][3]) connection_.Execute("DO SLEEP(1 - MICROSECOND(NOW(6)) / 1e6)");
+  }
+
+  void NoteUnknownWriters() {
+    provenance_.written_elsewhere = true;
+    provenance_.tracks_storage = false;
+  }
+
+  // Its text is empty for a user without SHOW VIEW.
+  void AddView(const TableName& view) {
+    const TextRows rows = About(view, "VIEW_DEFINITION", "VIEWS");
+    const Selection definition{.query = rows.empty() ? "" : rows[0][0].value_or("")};
+    provenance_.definitions += definition.query + '\n';
+    const std::vector<TableName> beneath = TablesInQueries({&definition, 1}, dialect_, connection_);
+    if (beneath.empty()) NoteUnknownWriters();
+    for (const TableName& table : beneath) {
+      if (std::ranges::find(tables_, table) == tables_.end()) tables_.push_back(table);
+    }
+  }
+
+  // InnoDB escapes unusual names, so those are not found. A partition is called TABLE#p#NAME.
+  bool AddIds(const TableName& table) {
+    const std::string name = table.schema + '/' + table.name;
+    const std::optional<TextRows> ids = UnlessRefused([&] {
+      return connection_.Execute(
+          fmt::format("SELECT TABLE_ID, NAME FROM information_schema.{} WHERE SUBSTRING_INDEX(NAME, '#', 1) "
+                      "= {} ORDER BY NAME",
+                      server_.mariadb || server_.major_version < 8 ? "INNODB_SYS_TABLES" : "INNODB_TABLES",
+                      QuoteText(name)));
+    });
+    if (!ids || ids->empty()) return false;
+    for (const TextRow& row : *ids) {
+      const size_t mark = row[1]->find('#');
+      if (mark == std::string::npos) {
+        provenance_.storage += *row[0] + ' ';
+        continue;
+      }
+      TablePart& part = provenance_.parts[*row[0]];
+      const std::string partition = row[1]->substr(row[1]->rfind('#') + 1);
+      if (table == tables_[0] && partition.find('@') == std::string::npos)
+        part.rows = {.from = fmt::format("{} PARTITION ({})", QuoteTable(table), QuoteName(partition))};
+    }
+    return true;
+  }
+
+  Dialect& dialect_;
+  Connection& connection_;
+  const ServerFacts& server_;
+  std::vector<TableName> tables_;
+  Provenance provenance_{.tracks_storage = true};
+};
+
+}  // namespace
+
+Provenance ProvenanceOf(Dialect& dialect, Connection& connection, const ServerFacts& server,
+                        std::span<const TableName> tables) {
+  return Tracer(dialect, connection, server, tables).Trace();
+}
+
+}  // namespace headrace::mysql

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <span>
+
+#include "connectors/mysql/dialect/session.h"
+#include "core/dialect.h"
+
+namespace headrace::mysql {
+
+// As `Dialect::ProvenanceOf`. Only InnoDB's id of a table shows a TRUNCATE, and only to a user with PROCESS.
+Provenance ProvenanceOf(Dialect& dialect, Connection& connection, const ServerFacts& server,
+                        std::span<const TableName> tables);
+
+}  // namespace headrace::mysql

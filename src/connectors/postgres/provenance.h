@@ -1,0 +1,12 @@
+#pragma once
+
+#include <span>
+
+#include "core/dialect.h"
+
+namespace headrace::postgres {
+
+// As `Dialect::ProvenanceOf`. It reads only what every role may.
+Provenance ProvenanceOf(const Dialect& dialect, Connection& connection, std::span<const TableName> tables);
+
+}  // namespace headrace::postgres
