@@ -3,12 +3,15 @@
 #include <arrow/array/data.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
+#include <arrow/util/float16.h>
 #include <fmt/format.h>
 
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "core/array_view.h"
+#include "core/calendar.h"
 #include "core/column_builder.h"
 #include "core/decimal.h"
 #include "core/error.h"
@@ -21,6 +24,7 @@ namespace {
 using arrow::ArrayData;
 using arrow::DataType;
 using arrow::Type;
+using Interval = arrow::MonthDayNanoIntervalType::MonthDayNanos;
 
 // Appends one row of an array to a builder. Null if the types have no conversion.
 using Converter = std::function<void(const ArrayData& array, int64_t row, ColumnBuilder& out)>;
@@ -84,15 +88,25 @@ bool IsBytes(const DataType& type) {
 }
 
 bool IsList(const DataType& type) {
-  return type.id() == Type::LIST || type.id() == Type::LARGE_LIST || type.id() == Type::FIXED_SIZE_LIST;
+  return type.id() == Type::LIST || type.id() == Type::LARGE_LIST || type.id() == Type::FIXED_SIZE_LIST ||
+         arrow::is_list_view(type.id());
+}
+
+template <typename Offset>
+ChildRows ViewedElementsAt(const ArrayData& array, int64_t row) {
+  const int64_t begin = array.GetValues<Offset>(1)[row];
+  return {begin, begin + array.GetValues<Offset>(2)[row]};
 }
 
 ChildRows AnyElementsAt(const ArrayData& array, int64_t row) {
-  if (array.type->id() == Type::LARGE_LIST) {
+  const DataType& type = StorageOf(*array.type);
+  if (type.id() == Type::LIST_VIEW) return ViewedElementsAt<int32_t>(array, row);
+  if (type.id() == Type::LARGE_LIST_VIEW) return ViewedElementsAt<int64_t>(array, row);
+  if (type.id() == Type::LARGE_LIST) {
     return {array.GetValues<int64_t>(1)[row], array.GetValues<int64_t>(1)[row + 1]};
   }
-  if (array.type->id() != Type::FIXED_SIZE_LIST) return ElementsAt(array, row);
-  const int64_t size = static_cast<const arrow::FixedSizeListType&>(*array.type).list_size();
+  if (type.id() != Type::FIXED_SIZE_LIST) return ElementsAt(array, row);
+  const int64_t size = static_cast<const arrow::FixedSizeListType&>(type).list_size();
   return {(array.offset + row) * size, (array.offset + row + 1) * size};
 }
 
@@ -134,8 +148,9 @@ Converter FromDictionary(const arrow::DictionaryType& from, const DataType& to) 
 
 // Through the value's exact text, so that the parser alone decides what a type can hold.
 Converter ThroughText(const DataType& from, const DataType& to) {
-  const Parser parse =
-      to.id() == Type::BINARY || (IsJson(from) && IsJson(to)) ? ParserFor(*arrow::utf8()) : ParserFor(to);
+  const Parser parse = to.id() == Type::BINARY || (IsJson(from) && IsJson(to)) ? ParserFor(*arrow::utf8())
+                       : IsText(from)                                          ? TextParserFor(to)
+                                                                               : ParserFor(to);
   if (parse == nullptr || (arrow::is_nested(from.id()) && !IsText(to) && !IsBytes(to))) return nullptr;
   if (IsText(from) || (IsBytes(from) && IsBytes(to))) {
     return [parse](const ArrayData& array, int64_t row, ColumnBuilder& out) {
@@ -159,12 +174,38 @@ Converter ToFinerTicks(int64_t factor) {
 }
 
 void ToTimeOfDay(const ArrayData& array, int64_t row, ColumnBuilder& out) {
-  const auto [months, days, nanos] = array.GetValues<arrow::MonthDayNanoIntervalType::MonthDayNanos>(1)[row];
+  const auto [months, days, nanos] = array.GetValues<Interval>(1)[row];
   if (months == 0 && days == 0 && nanos >= 0 && nanos % 1000 == 0 && nanos / 1000 <= kMicrosPerDay) {
     out.Append<int64_t>(nanos / 1000);
   } else {
     out.Reject(FormatValue(array, row), "TIME cannot hold");
   }
+}
+
+// Whole days are counted apart, since nanoseconds alone reach only 292 years.
+Converter FromDuration(const arrow::DurationType& from) {
+  return [tick = NanosPerTick(from.unit())](const ArrayData& array, int64_t row, ColumnBuilder& out) {
+    const int64_t ticks = array.GetValues<int64_t>(1)[row];
+    const int64_t per_day = kNanosPerDay / tick;
+    if (std::in_range<int32_t>(ticks / per_day)) {
+      out.Append(Interval{0, static_cast<int32_t>(ticks / per_day), ticks % per_day * tick});
+    } else {
+      out.Reject(fmt::format("{} days", ticks / per_day), "INTERVAL cannot hold");
+    }
+  };
+}
+
+void FromMonths(const ArrayData& array, int64_t row, ColumnBuilder& out) {
+  out.Append(Interval{array.GetValues<int32_t>(1)[row], 0, 0});
+}
+
+void FromDaysAndMillis(const ArrayData& array, int64_t row, ColumnBuilder& out) {
+  const auto [days, millis] = array.GetValues<arrow::DayTimeIntervalType::DayMilliseconds>(1)[row];
+  out.Append(Interval{0, days, int64_t{millis} * 1'000'000});
+}
+
+void FromHalfFloat(const ArrayData& array, int64_t row, ColumnBuilder& out) {
+  out.Append(arrow::util::Float16::FromBits(array.GetValues<uint16_t>(1)[row]).ToFloat());
 }
 
 Converter ValueConverter(const DataType& from, const DataType& to) {
@@ -187,6 +228,12 @@ Converter ValueConverter(const DataType& from, const DataType& to) {
     return ToFinerTicks<int32_t>(NanosPerTick(static_cast<const arrow::TimeType&>(from).unit()) / 1000);
   }
   if (from.id() == Type::INTERVAL_MONTH_DAY_NANO && to.id() == Type::TIME64) return ToTimeOfDay;
+  if (from.id() == Type::HALF_FLOAT && to.id() == Type::FLOAT) return FromHalfFloat;
+  if (to.id() == Type::INTERVAL_MONTH_DAY_NANO) {
+    if (from.id() == Type::DURATION) return FromDuration(static_cast<const arrow::DurationType&>(from));
+    if (from.id() == Type::INTERVAL_MONTHS) return FromMonths;
+    if (from.id() == Type::INTERVAL_DAY_TIME) return FromDaysAndMillis;
+  }
   return ThroughText(from, to);
 }
 
@@ -240,6 +287,9 @@ TypePtr NearestType(const DataType& type) {
     case Type::DICTIONARY: return NearestType(*static_cast<const arrow::DictionaryType&>(type).value_type());
     case Type::HALF_FLOAT: return arrow::float32();
     case Type::DATE64: return arrow::date32();
+    case Type::DURATION:
+    case Type::INTERVAL_MONTHS:
+    case Type::INTERVAL_DAY_TIME: return arrow::month_day_nano_interval();
     case Type::TIME32:
     case Type::TIME64: return TimeType();
     case Type::TIMESTAMP: {

@@ -180,6 +180,30 @@ void ParseJson(std::string_view text, ColumnBuilder& out) {
   }
 }
 
+bool IsDigit(char c) { return c >= '0' && c <= '9'; }
+
+// Programs print no number with a plus sign or with leading zeros.
+bool HasCodePrefix(std::string_view text) {
+  if (text.starts_with('-')) text.remove_prefix(1);
+  return text.starts_with('+') || (text.size() > 1 && text[0] == '0' && IsDigit(text[1]));
+}
+
+// An exponent as programs print it has a sign, or follows a point.
+bool IsCodeIfExact(std::string_view text) {
+  const size_t exponent = text.find_first_of("eE");
+  const bool has_bare_exponent =
+      exponent != std::string_view::npos && text.find_first_of(".+-", 1) == std::string_view::npos;
+  return has_bare_exponent || text == "-0" || (!text.empty() && !IsDigit(text.back()) && text.back() != '.');
+}
+
+template <Parser kParse, bool kExact = true>
+void ParseUnlessCode(std::string_view text, ColumnBuilder& out) {
+  if (!HasCodePrefix(text) && !(kExact && IsCodeIfExact(text))) return kParse(text, out);
+  out.Reject(text, out.unfit().count > 0
+                       ? ""
+                       : fmt::format("{} cannot hold as it is written", TypeName(*out.type())));
+}
+
 }  // namespace
 
 Parser ParserFor(const arrow::DataType& type) {
@@ -209,6 +233,24 @@ Parser ParserFor(const arrow::DataType& type) {
                  : Parse<ReadMoment<int64_t, 1000>>;
     case arrow::Type::INTERVAL_MONTH_DAY_NANO: return Parse<ReadInterval>;
     default: return nullptr;
+  }
+}
+
+Parser TextParserFor(const arrow::DataType& type) {
+  switch (type.id()) {
+    case arrow::Type::INT8: return ParseUnlessCode<ParseInteger<int8_t>>;
+    case arrow::Type::INT16: return ParseUnlessCode<ParseInteger<int16_t>>;
+    case arrow::Type::INT32: return ParseUnlessCode<ParseInteger<int32_t>>;
+    case arrow::Type::INT64: return ParseUnlessCode<ParseInteger<int64_t>>;
+    case arrow::Type::UINT8: return ParseUnlessCode<ParseInteger<uint8_t>>;
+    case arrow::Type::UINT16: return ParseUnlessCode<ParseInteger<uint16_t>>;
+    case arrow::Type::UINT32: return ParseUnlessCode<ParseInteger<uint32_t>>;
+    case arrow::Type::UINT64: return ParseUnlessCode<ParseInteger<uint64_t>>;
+    case arrow::Type::FLOAT: return ParseUnlessCode<Parse<ReadFloat<float>>, /*kExact=*/false>;
+    case arrow::Type::DOUBLE: return ParseUnlessCode<Parse<ReadFloat<double>>, /*kExact=*/false>;
+    case arrow::Type::DECIMAL64:
+    case arrow::Type::DECIMAL128: return ParseUnlessCode<ParseDecimalValue>;
+    default: return ParserFor(type);
   }
 }
 

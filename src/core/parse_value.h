@@ -15,4 +15,8 @@ using Parser = void (*)(std::string_view text, ColumnBuilder& out);
 // without is taken as it stands. Null for nested types.
 Parser ParserFor(const arrow::DataType& type);
 
+// The same for a value that is text by its type, and so may be a code. It also rejects a number whose
+// spelling says more than its value: 007, +1, and for exact types 12E3, -0 and t. 1.50, 1.0 and .5 pass.
+Parser TextParserFor(const arrow::DataType& type);
+
 }  // namespace headrace

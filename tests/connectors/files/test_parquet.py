@@ -1,11 +1,12 @@
 import math
+import random
 from datetime import date
 from decimal import Decimal
 from uuid import UUID
 
 import pyarrow.parquet as pq
 import pytest
-from support.command import copy, fail
+from support.command import copy, fail, run
 
 EVERY_TYPE = """
     CREATE TABLE t AS SELECT i AS id, i % 3 = 0 AS flag, (i % 200 - 100)::TINYINT AS tiny, hash(i) AS huge,
@@ -107,3 +108,26 @@ def test_a_single_file_cannot_be_appended_to(sales, lake):
     assert "--mode replace" in fail(
         "copy", sales, lake / "t.parquet", "--table", "sales", "--mode", "append", code=2
     )
+
+
+@pytest.mark.parametrize("compression", ["none", "snappy"])
+def test_a_flipped_bit_in_a_page_is_found(source, lake, compression):
+    source.run(
+        "CREATE TABLE t AS SELECT hash(i) AS plain, md5((i % 500)::TEXT) AS coded FROM range(9000) t(i)"
+    )
+    file = lake / "t.parquet"
+    copy(source, file, "--table", "t", "--compression", compression, "--max-workers", 1)
+    assert pq.read_table(file, page_checksum_verification=True).num_rows == 9000
+    whole = file.read_bytes()
+    plain, coded = (pq.read_metadata(file).row_group(0).column(i) for i in range(2))
+    chance = random.Random(3)
+
+    for page in (plain.data_page_offset, coded.dictionary_page_offset, coded.data_page_offset):
+        damaged = bytearray(whole)
+        damaged[page + chance.randrange(64, 400)] ^= 1 << chance.randrange(8)
+        file.write_bytes(damaged)
+        with pytest.raises(OSError, match="CRC"):
+            pq.read_table(file, page_checksum_verification=True)
+        assert "CRC" in fail("copy", file, "-")
+        assert "CRC" in fail("sql", file, "FROM t")
+        assert "CRC" in run("verify", source, file, "--table", "t").stderr

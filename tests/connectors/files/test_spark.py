@@ -2,6 +2,7 @@ import json
 import subprocess
 from pathlib import Path
 
+import duckdb
 import pytest
 from support.command import copy
 from support.spark import spark_prefix, spark_variables
@@ -59,3 +60,34 @@ def test_spark_reads_what_its_statements_register(source, lake, tmp_path):
     assert source.run(f"FROM '{tmp_path}/others/*.parquet'") == [
         (1, "C4CA4238A0B923820DCC509A6F75849B", 10**6, 2)
     ]
+
+
+def test_what_spark_stores_in_its_own_way_is_read_as_spark_reads_it(tmp_path):
+    legacy = "SET spark.sql.parquet.{}RebaseModeInWrite = LEGACY;\n"
+    days = "SELECT date_add(DATE '0001-01-01', int(id)) AS day FROM range(-800, 700000, 3)"
+    early = f"SELECT day, string(day) AS name, timestamp(day) + INTERVAL 1 SECOND AS at FROM ({days})"
+    others = """SELECT INTERVAL '1 02:00:00.000003' DAY TO SECOND AS span,
+        array(INTERVAL '-1-2' YEAR TO MONTH) AS months, map('k', INTERVAL 5 MINUTES) AS by_key,
+        parse_json('{"b": [1.50, null], "a": "x"}') AS doc"""
+    in_spark(
+        {
+            "micros": legacy.format("datetime") + early,
+            "int96": legacy.format("int96") + f"SET spark.sql.parquet.outputTimestampType = INT96;\n{early}",
+            "others": others,
+        },
+        tmp_path,
+    )
+
+    for name in ("micros", "int96", "others"):
+        copy(tmp_path / name, tmp_path / "back.duckdb")
+    with duckdb.connect(tmp_path / "back.duckdb") as back:
+        back.execute("SET TimeZone = 'UTC'")
+        for name in ("micros", "int96"):
+            # The Julian calendar has no 5 to 14 October 1582, so Spark stores those days as the 15th.
+            wrong = f"""SELECT name FROM {name} WHERE name NOT BETWEEN '1582-10-05' AND '1582-10-14'
+                AND (day <> name::DATE OR "at"::TIMESTAMP <> name::DATE + INTERVAL 1 SECOND)"""
+            assert back.sql(wrong).fetchmany(5) == []
+            assert back.sql(f"SELECT count(*) FROM {name}").fetchall() == [(233_600,)]
+        assert back.sql("SELECT span::TEXT, months::TEXT, by_key['k']::TEXT, doc FROM others").fetchall() == [
+            ("1 day 02:00:00.000003", "[-1 year -2 months]", "00:05:00", '{"a":"x","b":[1.50,null]}')
+        ]

@@ -1,13 +1,16 @@
 #include "connectors/files/parquet/column_chunk.h"
 
 #include <arrow/array/data.h>
-#include <parquet/column_page.h>
-#include <parquet/column_writer.h>
+#include <arrow/io/interfaces.h>
 #include <parquet/metadata.h>
 #include <parquet/schema.h>
+#include <parquet/statistics.h>
 
 #include <algorithm>
 #include <bit>
+#include <map>
+
+#include "core/arrow_status.h"
 
 namespace headrace::files {
 namespace {
@@ -17,10 +20,6 @@ constexpr size_t kTrialValues = 4096;
 constexpr int64_t kMaxPageLevels = 1 << 17;
 
 int WidthOf(int greatest) { return std::max<int>(std::bit_width(static_cast<unsigned>(greatest)), 1); }
-
-std::shared_ptr<arrow::Buffer> View(ByteSpan bytes) {
-  return std::make_shared<arrow::Buffer>(bytes.data(), std::ssize(bytes));
-}
 
 void AppendLevels(RunEncoder& levels, Bytes& page) {
   const ByteSpan runs = levels.Finish();
@@ -126,7 +125,8 @@ void ColumnChunk::EndPage() {
     const bool has_integers = !indexed && column_->physical_type() == parquet::Type::INT64;
     const ByteSpan compressed = workspace_->pages.Add(page.span(), has_integers ? plain_.size() / 8 : 0,
                                                       indexed ? indexed_pages_ : plain_pages_);
-    pages_.push_back({compressed, page.size(), static_cast<int32_t>(levels_), indexed});
+    pages_.push_back(
+        Page::Of(indexed ? Page::Kind::kIndices : Page::Kind::kPlain, compressed, page.size(), levels_));
   }
   StartPage();
 }
@@ -145,19 +145,28 @@ void ColumnChunk::StartPage() {
 void ColumnChunk::Seal() {
   if (state_ == State::kTrial) EndTrial(DictionaryIsSmaller());
   EndPage();
+  if (dictionary_ || pages_.empty() || pages_.front().kind != Page::Kind::kIndices) return;
+  const ByteSpan entries = encoder_->dictionary();
+  dictionary_ = Page::Of(Page::Kind::kDictionary, workspace_->pages.Add(entries, 0, dictionary_pages_),
+                         std::ssize(entries), encoder_->entries());
 }
 
-int64_t ColumnChunk::Write(parquet::PageWriter& writer, parquet::ColumnChunkMetaDataBuilder& metadata) {
+int64_t ColumnChunk::Write(arrow::io::OutputStream& output, parquet::ColumnChunkMetaDataBuilder& metadata) {
   using parquet::Encoding;
+  std::map<Encoding::type, int32_t> dictionary_encodings;
+  std::map<Encoding::type, int32_t> data_encodings;
+  const int64_t start = Unwrap(output.Tell());
   int64_t size = 0;
-  const bool has_dictionary = pages_.front().indexed;
-  if (has_dictionary) {
-    size += writer.WriteDictionaryPage({View(encoder_->dictionary()), encoder_->entries(), Encoding::PLAIN});
+  if (dictionary_) {
+    size += dictionary_->WriteTo(output) + dictionary_->size;
+    ++dictionary_encodings[Encoding::PLAIN];
   }
+  const int64_t data_start = Unwrap(output.Tell());
+  int64_t values = 0;
   for (const Page& page : pages_) {
-    size += writer.WriteDataPage(parquet::DataPageV1(
-        View(page.compressed), page.levels, page.indexed ? Encoding::RLE_DICTIONARY : Encoding::PLAIN,
-        Encoding::RLE, Encoding::RLE, page.size));
+    size += page.WriteTo(output) + page.size;
+    values += page.values;
+    ++data_encodings[page.kind == Page::Kind::kIndices ? Encoding::RLE_DICTIONARY : Encoding::PLAIN];
   }
 
   parquet::EncodedStatistics statistics;
@@ -168,8 +177,12 @@ int64_t ColumnChunk::Write(parquet::PageWriter& writer, parquet::ColumnChunkMeta
   }
   statistics.set_is_signed(column_->sort_order() == parquet::SortOrder::SIGNED);
   metadata.SetStatistics(statistics);
-  writer.Close(has_dictionary, has_dictionary && !pages_.back().indexed);
+  metadata.Finish(values, dictionary_ ? start : 0, /*index_page_offset=*/-1, data_start,
+                  Unwrap(output.Tell()) - start, size, dictionary_.has_value(),
+                  dictionary_ && pages_.back().kind == Page::Kind::kPlain, dictionary_encodings,
+                  data_encodings);
 
+  dictionary_.reset();
   pages_.clear();
   nulls_ = 0;
   state_ = trials_.Skips() ? State::kPlain : State::kTrial;

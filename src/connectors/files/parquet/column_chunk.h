@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "connectors/files/parquet/page.h"
 #include "connectors/files/parquet/page_store.h"
 #include "connectors/files/parquet/run_encoder.h"
 #include "connectors/files/parquet/shredder.h"
@@ -12,7 +14,6 @@
 namespace parquet {
 class ColumnChunkMetaDataBuilder;
 class ColumnDescriptor;
-class PageWriter;
 }  // namespace parquet
 
 namespace headrace::files {
@@ -37,7 +38,7 @@ class ColumnChunk {
   void Add(const Leaf& leaf);
   void Seal();
   // Writes the sealed chunk and starts the next. Returns its size before compression.
-  int64_t Write(parquet::PageWriter& writer, parquet::ColumnChunkMetaDataBuilder& metadata);
+  int64_t Write(arrow::io::OutputStream& output, parquet::ColumnChunkMetaDataBuilder& metadata);
 
   // Both leave out the pages that are already in the workspace.
   int64_t size() const;
@@ -45,13 +46,6 @@ class ColumnChunk {
 
  private:
   enum class State { kTrial, kDictionary, kPlain };
-
-  struct Page {
-    ByteSpan compressed;
-    int64_t size = 0;
-    int32_t levels = 0;
-    bool indexed = false;
-  };
 
   void AddValues(const Values& values);
   void AddLevels(const Leaf& leaf);
@@ -69,6 +63,8 @@ class ColumnChunk {
   Backoff trials_;
   PageHistory indexed_pages_;
   PageHistory plain_pages_;
+  PageHistory dictionary_pages_;
+  std::optional<Page> dictionary_;  // Once the chunk is sealed.
   std::vector<Page> pages_;
   int64_t nulls_ = 0;
 

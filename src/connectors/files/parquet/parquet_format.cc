@@ -4,7 +4,6 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
-#include <parquet/column_writer.h>
 #include <parquet/file_writer.h>
 #include <parquet/metadata.h>
 
@@ -94,10 +93,7 @@ class RowGroupEncoder final : public Encoder {
 
   void Write(const OutputPtr& output, parquet::RowGroupMetaDataBuilder& metadata) {
     int64_t size = 0;
-    for (ColumnChunk& chunk : chunks_) {
-      parquet::ColumnChunkMetaDataBuilder* column = metadata.NextColumnChunk();
-      size += chunk.Write(*parquet::PageWriter::Open(output, layout_.compression, column), *column);
-    }
+    for (ColumnChunk& chunk : chunks_) size += chunk.Write(*output, *metadata.NextColumnChunk());
     metadata.set_num_rows(rows_);
     metadata.Finish(size);
     workspace_.pages.Clear();

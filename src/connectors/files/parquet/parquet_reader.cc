@@ -1,9 +1,9 @@
 #include "connectors/files/parquet/parquet_reader.h"
 
 #include <arrow/array/array_base.h>
-#include <arrow/buffer.h>
 #include <arrow/record_batch.h>
 #include <arrow/type_traits.h>
+#include <fmt/format.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/arrow/schema.h>
 #include <parquet/statistics.h>
@@ -11,9 +11,11 @@
 #include <algorithm>
 
 #include "connectors/files/columns.h"
+#include "connectors/files/parquet/int96.h"
 #include "connectors/files/parquet/parquet_schema.h"
 #include "core/arrow_status.h"
 #include "core/convert.h"
+#include "core/strings.h"
 
 namespace headrace::files {
 namespace {
@@ -22,36 +24,10 @@ constexpr ErrorKind kDamaged = ErrorKind::kDestination;
 constexpr int64_t kBatchBytes = 2 << 20;
 constexpr int64_t kMaxBatchRows = 16'384;
 
-// With intervals in the place of the groups that stand for them.
-TypePtr WithIntervals(const TypePtr& type) {
-  return IsIntervalGroup(*type) ? arrow::month_day_nano_interval() : WithParts(type, WithIntervals);
-}
-
-ArrayDataPtr WithIntervals(const ArrayDataPtr& array) {
-  if (array->child_data.empty()) return array;
-  ArrayDataPtr result = array->Copy();
-  result->type = WithIntervals(array->type);
-  if (!IsIntervalGroup(*array->type)) {
-    for (ArrayDataPtr& child : result->child_data) child = WithIntervals(child);
-    return result;
-  }
-  using Interval = arrow::MonthDayNanoIntervalType::MonthDayNanos;
-  const int64_t end = array->offset + array->length;
-  std::shared_ptr<arrow::Buffer> values = Unwrap(arrow::AllocateBuffer(end * sizeof(Interval)));
-  const auto& parts = array->child_data;
-  for (int64_t i = 0; i < end; ++i) {
-    values->mutable_data_as<Interval>()[i] = {
-        parts[0]->GetValues<int32_t>(1)[i], parts[1]->GetValues<int32_t>(1)[i],
-        static_cast<int64_t>(parts[2]->GetValues<uint64_t>(1)[i] * 1000)};
-  }
-  result->buffers = {array->buffers[0], std::move(values)};
-  result->child_data.clear();
-  return result;
-}
-
 // Whether the two differ only in how Arrow holds them.
 bool StoredAlike(const arrow::DataType& a, const arrow::DataType& b) {
   if (arrow::is_decimal(a.id())) return arrow::is_decimal(b.id());
+  if (IsIntervalGroup(a)) return b.id() == arrow::Type::INTERVAL_MONTH_DAY_NANO;
   if (a.num_fields() == 0 || a.id() != b.id()) return a.Equals(b);
   return std::ranges::equal(a.fields(), b.fields(),
                             [](const auto& x, const auto& y) { return StoredAlike(*x->type(), *y->type()); });
@@ -62,28 +38,38 @@ void AddLeaves(const parquet::arrow::SchemaField& field, std::vector<int>& leave
   for (const auto& child : field.children) AddLeaves(child, leaves);
 }
 
+ArrayDataPtr Decode(ArrayDataPtr array, const ColumnMeaning& meaning, const arrow::Field& field) {
+  try {
+    if (meaning.decode) array = meaning.decode(array);
+  } catch (const Error& error) {
+    throw error.At(fmt::format("column {}", field.name()));
+  }
+  return ConvertExactly(array, field);
+}
+
 }  // namespace
 
-ParquetReader::ParquetReader(const InputPtr& input, arrow::TimeUnit::type int96_unit) {
+ParquetReader::ParquetReader(const InputPtr& input, const std::stop_token& stop,
+                             std::optional<arrow::TimeUnit::type> int96_unit) {
   parquet::ReaderProperties properties;
   properties.set_page_checksum_verification(true);
   properties.enable_buffered_stream();
   properties.set_buffer_size(256 << 10);
-  parquet::ArrowReaderProperties arrow_properties(/*use_threads=*/false);
-  arrow_properties.set_pre_buffer(false);
-  arrow_properties.set_coerce_int96_timestamp_unit(int96_unit);
-  arrow_properties.set_arrow_extensions_enabled(true);
   parquet::arrow::FileReaderBuilder builder;
   Check(builder.Open(input, properties), kDamaged);
+  int96_unit_ = int96_unit ? *int96_unit : Int96UnitOf(*builder.raw_reader(), stop);
+  parquet::ArrowReaderProperties arrow_properties(/*use_threads=*/false);
+  arrow_properties.set_pre_buffer(false);
+  arrow_properties.set_coerce_int96_timestamp_unit(int96_unit_);
+  arrow_properties.set_arrow_extensions_enabled(true);
   reader_ = Unwrap(builder.properties(arrow_properties)->Build(), kDamaged);
 
-  SchemaPtr stored;
-  Check(reader_->GetSchema(&stored), kDamaged);
+  meanings_ = MeaningsOf(reader_->manifest(), *reader_->parquet_reader()->metadata());
   arrow::FieldVector fields;
-  for (const auto& field : stored->fields()) {
-    const TypePtr type = WithIntervals(field->type());
-    fields.push_back(arrow::field(field->name(), NearestType(*type)));
-    has_native_types_ &= StoredAlike(*type, *fields.back()->type());
+  for (const auto& stored : reader_->manifest().schema_fields) {
+    const TypePtr& type = meanings_[fields.size()].type;
+    fields.push_back(arrow::field(stored.field->name(), NearestType(*type)));
+    has_native_types_ &= StoredAlike(*stored.field->type(), *fields.back()->type());
   }
   schema_ = arrow::schema(std::move(fields));
 }
@@ -92,10 +78,13 @@ ParquetReader::~ParquetReader() = default;
 
 int ParquetReader::row_groups() const { return reader_->num_row_groups(); }
 
+int64_t ParquetReader::rows() const { return reader_->parquet_reader()->metadata()->num_rows(); }
+
 bool ParquetReader::MayOverlap(int group, const Window& window) const {
   const int field = schema_->GetFieldIndex(window.column);
   if (field < 0) return window.nulls;
-  if (!has_native_types_ || !schema_->field(field)->type()->Equals(window.type)) return true;
+  if (!has_native_types_ || meanings_[field].decode || !schema_->field(field)->type()->Equals(window.type))
+    return true;
   const auto metadata = reader_->parquet_reader()->metadata()->RowGroup(group);
   const auto statistics =
       metadata->ColumnChunk(reader_->manifest().schema_fields[field].column_index)->statistics();
@@ -134,12 +123,21 @@ void ParquetReader::Read(int group, std::span<const int> fields, const ScanSink&
   reader_->set_batch_size(std::clamp<int64_t>(kBatchBytes / row_size, 1, kMaxBatchRows));
 
   const auto batches = Unwrap(reader_->GetRecordBatchReader({group}, leaves), kDamaged);
+  int64_t rows = 0;
   while (const BatchPtr batch = Unwrap(batches->Next(), kDamaged)) {
     arrow::ArrayDataVector columns;
     for (int i = 0; i < batch->num_columns(); ++i) {
-      columns.push_back(ConvertExactly(WithIntervals(batch->column_data(i)), *schema->field(i)));
+      columns.push_back(Decode(batch->column_data(i), meanings_[fields[i]], *schema->field(i)));
     }
+    rows += batch->num_rows();
     if (batch->num_rows() > 0) sink(arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns)));
+  }
+  // No checksum covers the headers of pages, which count their values.
+  if (rows != metadata->num_rows()) {
+    throw Error(
+        kDamaged,
+        fmt::format("a row group has {}, and the footer says {}", Counted(rows, "row"), metadata->num_rows()),
+        "the file is damaged: restore it, or write it again from its source");
   }
 }
 

@@ -2,10 +2,14 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
+#include <stop_token>
 #include <string>
+#include <vector>
 
 #include "connectors/files/format.h"
+#include "connectors/files/parquet/column_meaning.h"
 
 namespace parquet::arrow {
 class FileReader;
@@ -13,11 +17,14 @@ class FileReader;
 
 namespace headrace::files {
 
-// One Parquet file from any writer, read by libparquet. Throws kDestination if it is damaged.
+// One Parquet file from any writer, read by libparquet. Throws kDestination if it is damaged, which the
+// checksums of its pages show if it has them.
 class ParquetReader {
  public:
-  // Timestamps in the old INT96 form become ticks of `int96_unit`, whether or not they fit.
-  explicit ParquetReader(const InputPtr& input, arrow::TimeUnit::type int96_unit = arrow::TimeUnit::NANO);
+  // Timestamps in the old INT96 form are all read once to find their unit, unless an earlier reader of the
+  // file has found `int96_unit`.
+  explicit ParquetReader(const InputPtr& input, const std::stop_token& stop = {},
+                         std::optional<arrow::TimeUnit::type> int96_unit = std::nullopt);
   ~ParquetReader();
 
   // In the types of core/types.h. For a file of Headrace's, these are the types that were written.
@@ -25,6 +32,8 @@ class ParquetReader {
   // False if some column is stored in a type that Headrace would not write.
   bool has_native_types() const { return has_native_types_; }
   int row_groups() const;
+  int64_t rows() const;
+  arrow::TimeUnit::type int96_unit() const { return int96_unit_; }
 
   // False only if statistics show that no row of the group is in the window.
   bool MayOverlap(int group, const Window& window) const;
@@ -35,6 +44,8 @@ class ParquetReader {
 
  private:
   std::unique_ptr<parquet::arrow::FileReader> reader_;
+  arrow::TimeUnit::type int96_unit_;
+  std::vector<ColumnMeaning> meanings_;
   SchemaPtr schema_;
   bool has_native_types_ = true;
 };

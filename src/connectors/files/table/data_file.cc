@@ -34,8 +34,8 @@ BatchPtr Conform(const arrow::RecordBatch& stored, const std::vector<PartitionVa
 }
 
 void ScanParquet(const InputPtr& input, const arrow::Schema& wanted, const Window* window,
-                 const ScanSink& sink) {
-  ParquetReader reader(input);
+                 const std::stop_token& stop, const ScanSink& sink) {
+  ParquetReader reader(input, stop);
   std::vector<int> fields;
   for (int i = 0; i < reader.schema()->num_fields(); ++i) {
     if (wanted.GetFieldIndex(reader.schema()->field(i)->name()) >= 0) fields.push_back(i);
@@ -66,7 +66,7 @@ void FileScanner::Scan(const DataFile& file, const SchemaPtr& wanted, const Scan
   };
   try {
     if (file.kind.format == FileFormat::kParquet) {
-      ScanParquet(store.Open(file.path), *wanted, window, conform);
+      ScanParquet(store.Open(file.path), *wanted, window, stop, conform);
     } else {
       ReadTextFile(store.Open(file.path), file.kind, layout.csv, layout.StoredSchema(), conform);
     }
