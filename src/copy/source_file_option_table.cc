@@ -34,8 +34,12 @@ void SetHeader(bool header, Options& options) {
   options.source_files.csv.header = header;
 }
 
+// A quote that is named escapes itself, which also tells the reader that the file has quoting.
 void SetQuote(Text value, Options& options) {
-  options.source_files.csv.quote = value == "none" ? std::nullopt : std::optional(ParseCharacter(value));
+  SourceCsvOptions& csv = options.source_files.csv;
+  if (csv.escape == csv.quote) csv.escape.reset();
+  csv.quote = value == "none" ? std::nullopt : std::optional(ParseCharacter(value));
+  if (!csv.escape) csv.escape = csv.quote;
 }
 
 }  // namespace

@@ -20,6 +20,18 @@ namespace {
 constexpr size_t kRowsToName = 5;
 constexpr int64_t kMostSampledRows = 1 << 20;
 
+// Only the user knows whether the rows that the source lacks are a history, so no hint may drop them unasked.
+std::string HintFor(const SchemaPtr& existing, Target& target) {
+  if (!existing) return "copy the table, or check --into";
+  if (!target.State().empty()) {
+    return "run the copy again with --lookback all, which reads everything in its own mode and keeps the "
+           "table's "
+           "rows; an appended history also has rows that the source no longer has";
+  }
+  return "if the source has not changed since, copy it into another table with --into; --mode replace would "
+         "discard the rows that only the destination has";
+}
+
 // A stage that keeps nothing but a digest.
 class DigestStage final : public Stage {
  public:
@@ -82,7 +94,8 @@ TableComparison::TableComparison(TableChoice choice, Destination& destination)
       summary_{.name = choice_.destination.Display(),
                .source = choice_.selection.table ? choice_.selection.table->Display() : "",
                .outcome = Outcome::kEqual,
-               .notices = choice_.notices} {}
+               .notices = choice_.notices},
+      hint_(HintFor(existing_, *target_)) {}
 
 std::optional<PoolTask> TableComparison::Look(Relation relation, Source& source, Progress& progress) {
   const Options& options = choice_.options;
@@ -162,7 +175,17 @@ TableDigest TableComparison::DigestCopy() {
 }
 
 void TableComparison::Conclude() {
-  const TableDigest copy = DigestCopy();
+  TableDigest copy;
+  try {
+    copy = DigestCopy();
+  } catch (const Error& error) {
+    // The destination holds something that is no row of this table.
+    if (error.kind() != ErrorKind::kValue) throw;
+    summary_.outcome = Outcome::kDifferent;
+    summary_.notices.emplace_back(error.what());
+    if (!error.hint().empty()) hint_ = error.hint();
+    return;
+  }
   if (WantsSecondLook()) {
     std::ranges::move(DifferingRows(source_digest_, copy, names_, kRowsToName),
                       std::back_inserter(summary_.notices));

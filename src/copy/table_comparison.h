@@ -23,6 +23,8 @@ class TableComparison {
   std::optional<PoolTask> Look(Relation relation, Source& source, Progress& progress);
   // Whether the first look found differences whose rows a second one can name.
   bool WantsSecondLook() const { return !sample_.buckets.empty(); }
+  // What to do about a difference.
+  const std::string& hint() const { return hint_; }
 
  private:
   void NoteColumnsOnOneSide(const Relation& relation, const std::vector<ColumnPlan>& plan);
@@ -35,6 +37,7 @@ class TableComparison {
   std::unique_ptr<Target> target_;
   SchemaPtr existing_;
   TableSummary summary_;
+  std::string hint_;
   TableDigest::Sample sample_;
   std::vector<std::string> names_;
   std::unique_ptr<Transfer> transfer_;

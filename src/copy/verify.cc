@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <chrono>
+#include <map>
 
 #include "copy/table_comparison.h"
 #include "core/strings.h"
@@ -49,15 +50,21 @@ Summary RunVerify(const Endpoints& endpoints, const Options& options, Progress& 
 
   Summary summary{.readers = report.readers, .retries = report.retries};
   std::vector<std::string> different;
+  std::map<std::string, std::vector<std::string>> by_hint;
   for (const auto& comparison : comparisons) {
     const TableSummary& table = summary.tables.emplace_back(comparison->summary());
     if (!summary.error) summary.error = table.error;
-    if (table.outcome == Outcome::kDifferent) different.push_back(table.name);
+    if (table.outcome != Outcome::kDifferent) continue;
+    different.push_back(table.name);
+    by_hint[comparison->hint()].push_back(table.name);
   }
   if (!summary.error && !different.empty()) {
+    std::vector<std::string> hints;
+    for (const auto& [hint, names] : by_hint)
+      hints.push_back(by_hint.size() == 1 ? hint : fmt::format("for {}, {}", Join(names, ", "), hint));
     summary.error =
         Error(ErrorKind::kValue, fmt::format("the copy differs from the source: {}", Join(different, ", ")),
-              "if the source has not changed since, copy again with --mode replace");
+              Join(hints, "; "));
   }
   summary.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   return summary;

@@ -42,6 +42,17 @@ bool Holds(const arrow::DataType& wide, const arrow::DataType& narrow) {
   return SameType(wide, *TimestampType()) && narrow.id() == arrow::Type::DATE32;
 }
 
+TypePtr CommonStruct(const arrow::DataType& a, const arrow::DataType& b) {
+  if (a.num_fields() != b.num_fields()) return nullptr;
+  arrow::FieldVector fields;
+  for (int i = 0; i < a.num_fields(); ++i) {
+    const TypePtr type = CommonType(a.field(i)->type(), b.field(i)->type());
+    if (!type || a.field(i)->name() != b.field(i)->name()) return nullptr;
+    fields.push_back(a.field(i)->WithType(type));
+  }
+  return arrow::struct_(fields);
+}
+
 }  // namespace
 
 TypePtr CommonType(const TypePtr& a, const TypePtr& b) {
@@ -50,6 +61,15 @@ TypePtr CommonType(const TypePtr& a, const TypePtr& b) {
   if (a->id() == arrow::Type::LIST && b->id() == arrow::Type::LIST) {
     const TypePtr element = CommonType(a->field(0)->type(), b->field(0)->type());
     return element ? ListOf(element) : nullptr;
+  }
+  if (a->id() == arrow::Type::STRUCT && b->id() == arrow::Type::STRUCT) return CommonStruct(*a, *b);
+  if (a->id() == arrow::Type::MAP && b->id() == arrow::Type::MAP) {
+    const auto part = [&](int index) {
+      return CommonType(a->field(0)->type()->field(index)->type(), b->field(0)->type()->field(index)->type());
+    };
+    const TypePtr key = part(0);
+    const TypePtr item = part(1);
+    return key && item ? arrow::map(key, item) : nullptr;
   }
   if (arrow::is_integer(a->id()) && arrow::is_integer(b->id())) return CommonInteger(a, b);
   const std::optional<Digits> first = DigitsOf(*a);

@@ -81,7 +81,20 @@ def test_a_missing_table_or_column_differs(verify, postgres):
 
 
 def test_a_value_in_another_type_is_equal_only_if_that_type_is_named(postgres, store):
-    options = [postgres.url, store.location, "--query", "SELECT '007' AS v", "--into", "t"]
+    options = [postgres.url, store.location, "--query", "SELECT '7' AS v", "--into", "t"]
     copy(*options, "--custom-schema", "v int")
     assert run("verify", *options).returncode == 1
     assert run("verify", *options, "--custom-schema", "v int").returncode == 0
+
+
+def test_the_hint_never_discards_a_history(sqlite, store):
+    sqlite.execute("CREATE TABLE t (id int, u int); INSERT INTO t VALUES (1, 1), (2, 2)")
+    table = [sqlite.location, store.location, "--table", "t"]
+    copy(*table, "--mode", "append", "--cursor", "u")
+    copy(*table, "--mode", "append", "--into", "plain")
+    sqlite.execute("DELETE FROM t WHERE id = 1")
+
+    with_cursor = run("verify", *table).stderr
+    assert "--lookback all" in with_cursor
+    assert "replace" not in with_cursor
+    assert "replace would discard the rows" in run("verify", *table, "--into", "plain").stderr

@@ -56,6 +56,10 @@ std::vector<TableColumn> ColumnUnion::Finish(std::vector<std::string>& notices) 
     if (const std::string doubt = column.guess.Doubt(); !doubt.empty() && !is_partition) {
       notices.push_back(fmt::format("column {} is read as text {}", column.name, doubt));
     }
+    if (!is_partition && partitions_.indexes.contains(column.name)) {
+      notices.push_back(fmt::format(
+          "column {} is in the files and in their folders' names; the files' values count", column.name));
+    }
     if (united.files < files_ && (is_partition || !partitions_.indexes.contains(column.name))) {
       notices.push_back(fmt::format("column {} is missing from {}, and is NULL there", column.name,
                                     Counted(files_ - united.files, "file")));

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "core/location.h"
 #include "core/strings.h"
 
@@ -53,5 +55,14 @@ std::optional<std::vector<PartitionValue>> ParsePartitionPath(std::string_view p
 }
 
 bool IsHidden(std::string_view name) { return name.starts_with('.') || name.starts_with('_'); }
+
+bool IsPartition(std::string_view name) {
+  return !name.starts_with('.') && !name.starts_with('=') && name.find('=') != std::string_view::npos;
+}
+
+bool IsHiddenPath(std::string_view path) {
+  return std::ranges::any_of(SplitAt(path, '/'),
+                             [](const std::string& part) { return IsHidden(part) && !IsPartition(part); });
+}
 
 }  // namespace headrace::files

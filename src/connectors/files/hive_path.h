@@ -26,5 +26,10 @@ std::optional<std::vector<PartitionValue>> ParsePartitionPath(std::string_view p
 
 // Whether Spark, Athena and pyarrow pass over a file or folder of this name.
 bool IsHidden(std::string_view name);
+// Whether a folder is called name=value.
+bool IsPartition(std::string_view name);
+// Whether a relative path has a part that is not data by convention: one that starts with a dot, or with an
+// underscore unless it is name=value.
+bool IsHiddenPath(std::string_view path);
 
 }  // namespace headrace::files

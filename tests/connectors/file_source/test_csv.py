@@ -3,12 +3,14 @@
 import csv
 import gzip
 import io
+import json
 import random
 from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pyarrow as pa
 import pytest
+from support import command
 
 CLEAN = 'id,zip,name,price,day\n1,007,"Müller, A.",1.50,2024-01-02\n2,120,"two\nlines",20.00,2024-03-04\n'
 TABLE = {
@@ -189,12 +191,14 @@ def test_local_spellings(save, read):
 @pytest.mark.parametrize("sql", [[], ["--where", "n > 0"]])
 def test_named_types_start_from_the_text_as_written(save, read, sql):
     path = save("t.csv", "n,at,code\n2.5,2024-01-02T03:04,007\n1.25,2024-01-02T03:05,+1\n")
-    assert read.columns(path, "--custom-schema", "n VARCHAR, at VARCHAR, code INTEGER", *sql) == {
+    assert read.columns(path, "--custom-schema", "n VARCHAR, at VARCHAR, code VARCHAR", *sql) == {
         "n": ["2.5", "1.25"],
         "at": ["2024-01-02T03:04", "2024-01-02T03:05"],
-        "code": [7, 1],
+        "code": ["007", "+1"],
     }
     assert "2.5" in read.refusal(path, "--custom-schema", "n INTEGER", *sql)
+    assert "007" in read.refusal(path, "--custom-schema", "code INTEGER", *sql)
+    assert read.columns(path, "--select", "code::INTEGER AS code", *sql) == {"code": [7, 1]}
 
 
 @pytest.mark.parametrize(
@@ -220,3 +224,48 @@ def test_awkward_text_survives_the_ends_of_blocks_and_ranges(save, read, dialect
 def test_an_open_quote_does_not_fill_the_memory(save, read):
     path = save("t.csv", 'a,b\n1,"open\n' + "2,x\n" * 3_000_000)
     assert "line 2: the row is longer than" in read.refusal(path, "--memory-limit", "32MB")
+
+
+@pytest.mark.parametrize(("name", "delimiter"), [("t.tsv", "\t"), ("t.csv", "|")])
+@pytest.mark.parametrize(
+    ("values", "if_quoted"),
+    [
+        (['"Quoted start', 'ends here"', "x"], 2),
+        (['"', "x", '"'], 1),
+        (['"Heroes"', "Low"], 2),
+        (['"Hello, you"', '12" single'], 2),
+    ],
+)
+def test_quotes_that_may_be_text_need_a_choice(save, read, name, delimiter, values, if_quoted):
+    path = save(name, "".join(f"{n}{delimiter}{v}\n" for n, v in [("id", "v"), *enumerate(values)]))
+    options = [] if name.endswith(".tsv") else ["--source-delimiter", delimiter]
+    assert "--source-quote none" in read.refusal(path, *options)
+    assert read.columns(path, *options, "--source-quote", "none")["v"] == values
+    assert read.table(path, *options, "--source-quote", '"').num_rows == if_quoted
+
+
+@pytest.mark.parametrize(
+    "values",
+    [["two\nlines", "x"], ["a\tb", "x"], ['"start', 'end"'], ["", None, "\\.", "x"], ['"a\nb\tc', "x"]],
+)
+def test_tabs_that_headrace_wrote_read_back(save, read, values):
+    rows = save("in.jsonl", "".join(json.dumps({"id": n, "v": v}) + "\n" for n, v in enumerate(values)))
+    path = save("t.tsv", command.succeed("copy", rows, "-", "--delimiter", "tab"))
+    assert read.columns(path)["v"] == values
+
+
+def test_tabs_with_all_text_quoted(save, read):
+    assert read.columns(save("t.tsv", '"id"\t"v"\n1\t"a"\n2\tNA\n'))["v"] == ["a", "NA"]
+
+
+def test_the_summary_names_what_the_file_cannot_show(save, read, tmp_path):
+    read.table(save("t.csv", CLEAN))
+    assert "header" not in read.notices
+    assert "cut short" not in read.notices
+    read.table(save("t.csv", CLEAN.rstrip()))
+    assert "may have been cut short" in read.notices
+    read.table(save("t.csv", "Oslo,Norway\nRome,Italy\n"))
+    assert "--source-no-header" in read.notices
+    save("t/k=1/a.csv", "id,k\n1,2\n")
+    assert read.columns(tmp_path / "t")["k"] == [2]
+    assert "the files' values count" in read.notices

@@ -42,7 +42,7 @@ def test_other_files_and_permissions_outlast_a_replacement(sales, lake):
     assert (table / "link").is_symlink()
     assert stat.S_IMODE(table.stat().st_mode) == 0o750
     assert partitions(table) == ["."]
-    assert "mine.parquet" in notices(summary)
+    assert "files that Headrace did not write" in notices(summary)
 
 
 def test_a_replaced_file_keeps_its_permissions_and_need_not_be_readable(sales, tmp_path):

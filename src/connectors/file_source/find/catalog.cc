@@ -174,15 +174,16 @@ std::string Catalog::NameOfFolder(const std::string& folder) const {
   return name.empty() ? "files" : std::string(name);
 }
 
-void RefuseUnfinished(const Volume& volume, const std::string& folder) {
+bool RefuseUnfinished(const Volume& volume, const std::string& folder) {
   const std::string resolved = volume.Resolve(folder);
   const std::string_view table = AbovePartitions(resolved);
   try {
-    if (table.empty() || !volume.Find(JoinPath(FolderOf(table), files::PlanPathOf(NameOf(table))))) return;
+    if (table.empty() || !volume.Find(JoinPath(FolderOf(table), files::PlanPathOf(NameOf(table)))))
+      return true;
   } catch (const Error& error) {
     // The plan lies beside the table's folder, and a login may be good for that folder alone.
     if (error.kind() != ErrorKind::kLogin) throw;
-    return;
+    return false;
   }
   throw Error(ErrorKind::kSource, fmt::format("{} is only partly published", volume.store().Display(table)),
               kFinishHint);

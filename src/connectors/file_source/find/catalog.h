@@ -46,7 +46,8 @@ class Catalog {
 };
 
 // Throws if Headrace has begun to change the files of the table in this folder, and has not finished.
-void RefuseUnfinished(const Volume& volume, const std::string& folder);
+// False if the login may not look.
+bool RefuseUnfinished(const Volume& volume, const std::string& folder);
 // Throws if an entry of the folder is part of a log, like Delta Lake's, that decides which files count.
 void RefuseTableFormats(const Volume& volume, const std::string& folder, const std::vector<Entry>& entries);
 

@@ -9,6 +9,7 @@
 #include "connectors/files/table/staging.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "core/unless_refused.h"
 
 namespace headrace::file_source {
 namespace {
@@ -26,12 +27,16 @@ class Finder {
   // A publication gives new files new names and keeps a plan while it lasts. So two equal listings with no
   // plan between them show one whole version.
   FileSet Find(std::optional<FileFormat> format) {
-    const std::vector<Entry> entries = List();
+    const auto [entries, hidden] = List();
     for (const std::string& folder : TableFolders(entries)) {
-      RefuseUnfinished(volume_, folder);
+      if (!RefuseUnfinished(volume_, folder) && std::ranges::any_of(entries, IsOurs, &Entry::path)) {
+        set_.notices.push_back(fmt::format(
+            "this login may not read {}/ beside {}, so a publication that is unfinished would go unnoticed",
+            files::kWorkFolder, Display(folder)));
+      }
       ReadManifest(folder);
     }
-    if (entries != List()) {
+    if (entries != List().entries) {
       throw Error(ErrorKind::kSource, fmt::format("{} is being changed", Display()),
                   "run again once it has been written");
     }
@@ -39,11 +44,13 @@ class Finder {
       TakeRecorded(entries, format);
     } else {
       TakeByName(entries, format);
+      NoteStrays();
     }
     if (!left_out_.empty()) {
       set_.notices.push_back(fmt::format("{} of another kind left out, such as {}",
                                          Counted(std::ssize(left_out_), "file"), Display(left_out_.front())));
     }
+    NoteHidden(hidden);
     return std::move(set_);
   }
 
@@ -51,21 +58,65 @@ class Finder {
   std::string Display(const std::string& path) const { return volume_.store().Display(path); }
   std::string Display() const { return Display(JoinPath(place_.folder, place_.pattern + place_.file)); }
 
-  // The files that are not hidden, with whole paths.
-  std::vector<Entry> List() const {
+  // With whole paths.
+  struct Listing {
+    std::vector<Entry> entries;
+    std::vector<Entry> hidden;  // Files, and folders with a closing slash.
+  };
+
+  Listing List() const {
     if (!place_.file.empty()) {
       const std::optional<Entry> entry = volume_.Find(JoinPath(place_.folder, place_.file));
-      return entry ? std::vector{*entry} : std::vector<Entry>();
+      return entry ? Listing{{*entry}} : Listing();
     }
     std::vector<Entry> entries = volume_.List(place_.folder, [&](std::string_view path) {
       return !IsHiddenPath(path) && MatchPath(place_.pattern, path) != Match::kNo;
     });
     RefuseTableFormats(volume_, place_.folder, entries);
-    std::erase_if(entries, [&](const Entry& entry) {
-      return IsHiddenPath(entry.path) || MatchPath(place_.pattern, entry.path) != Match::kYes;
-    });
-    for (Entry& entry : entries) entry.path = JoinPath(place_.folder, entry.path);
-    return entries;
+    Listing listing;
+    for (Entry& entry : entries) {
+      if (MatchPath(place_.pattern, entry.path) != Match::kYes) continue;
+      std::vector<Entry>& kind = IsHiddenPath(entry.path) ? listing.hidden : listing.entries;
+      entry.path = JoinPath(place_.folder, entry.path);
+      kind.push_back(std::move(entry));
+    }
+    return listing;
+  }
+
+  // DuckDB's patterns would count these.
+  void NoteHidden(const std::vector<Entry>& hidden) {
+    std::vector<std::string> paths;
+    const auto add = [&](const std::string& path) {
+      // macOS keeps a file's attributes in ._NAME.
+      if (ParseFileName(path).format == set_.format && !NameOf(path).starts_with("._")) paths.push_back(path);
+    };
+    for (const Entry& entry : hidden) {
+      if (!entry.path.ends_with('/')) {
+        add(entry.path);
+        continue;
+      }
+      // Such as another user's .Trash may be closed.
+      const auto below =
+          UnlessRefused([&] { return volume_.List(entry.path, [](std::string_view) { return true; }); });
+      for (const Entry& file : below.value_or(std::vector<Entry>())) add(entry.path + file.path);
+    }
+    if (paths.empty()) return;
+    set_.notices.push_back(fmt::format("{} left out for a name that starts with _ or a dot, such as {}",
+                                       Counted(std::ssize(paths), "file"), Display(paths.front())));
+  }
+
+  // A table of plain Parquet files has no record of which they are, so all are read, as by other readers.
+  void NoteStrays() {
+    const auto is_own = [&](const SourceFile& file) {
+      return IsOurs(file.entry.path) &&
+             AbovePartitions(FolderOf(file.entry.path)) == AbovePartitions(place_.folder);
+    };
+    const auto own = std::ranges::count_if(set_.files, is_own);
+    if (own == 0 || own == std::ssize(set_.files)) return;
+    set_.notices.push_back(
+        fmt::format("the rows include those of {} that Headrace did not write into this table, such as {}",
+                    Counted(std::ssize(set_.files) - own, "file"),
+                    Display(std::ranges::find_if_not(set_.files, is_own)->entry.path)));
   }
 
   // The folders of those of Headrace's tables that the files may be part of.

@@ -11,14 +11,12 @@
 namespace headrace::file_source {
 namespace {
 
+using files::IsPartition;
+
 std::string_view TakePart(std::string_view& path) {
   const std::string_view part = path.substr(0, path.find('/'));
   path.remove_prefix(std::min(part.size() + 1, path.size()));
   return part;
-}
-
-bool IsPartition(std::string_view name) {
-  return !name.starts_with('.') && !name.starts_with('=') && name.find('=') != std::string_view::npos;
 }
 
 }  // namespace
@@ -44,14 +42,6 @@ FileName ParseFileName(std::string_view path) {
     take(".txt");
   }
   return name;
-}
-
-bool IsHiddenPath(std::string_view path) {
-  while (!path.empty()) {
-    const std::string_view part = TakePart(path);
-    if (files::IsHidden(part) && !IsPartition(part)) return true;
-  }
-  return false;
 }
 
 std::vector<files::PartitionValue> PartitionsIn(std::string_view folder) {

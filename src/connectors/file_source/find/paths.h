@@ -11,6 +11,8 @@
 // What the names of files and folders say.
 namespace headrace::file_source {
 
+using files::IsHiddenPath;
+
 struct FileName {
   std::string stem;  // Without the extensions.
   std::optional<FileFormat> format;
@@ -19,10 +21,6 @@ struct FileName {
 };
 
 FileName ParseFileName(std::string_view path);
-
-// Whether a relative path has a part that is not data by convention: one that starts with a dot, or with an
-// underscore unless it is name=value.
-bool IsHiddenPath(std::string_view path);
 
 // The values of those folders in a path that are called name=value.
 std::vector<files::PartitionValue> PartitionsIn(std::string_view folder);

@@ -1,3 +1,4 @@
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include "connectors/file_source/formats/csv_header.h"
@@ -8,6 +9,8 @@
 
 namespace headrace::file_source {
 namespace {
+
+bool IsText(const FileColumn& column) { return column.guess.Type()->id() == arrow::Type::STRING; }
 
 class CsvFile final : public InputFile {
  public:
@@ -22,10 +25,19 @@ class CsvFile final : public InputFile {
 
     RowSurvey found =
         SurveyText(access_, input, threads, [&](TextInput& text) { return SurveyRows(text, columns); });
+    found.quotes.Check();
     CheckHeader(header, found.columns, options_);
     Survey survey{.columns = std::move(found.columns), .pieces = std::move(found.pieces), .rows = found.rows};
     if (found.empty_rows > 0 && !options_.empty_rows) {
       NoteEmptyRows(found.empty_rows, found.rows_before_empty + 1, survey);
+    }
+    if (found.unended && found.rows > 0) {
+      survey.notices.emplace_back("its last line has no line break, so the file may have been cut short");
+    }
+    if (!options_.header && std::ranges::all_of(survey.columns, IsText)) {
+      survey.notices.emplace_back(
+          "every column is text, so nothing shows that the first row is the header; --source-header says so, "
+          "and --source-no-header reads it as data");
     }
     return survey;
   }
@@ -49,6 +61,7 @@ class CsvFile final : public InputFile {
         ColumnGuess& guess = survey.columns[i].guess;
         rows.ForEach(i, [&](std::string_view text) { guess.AddText(text, options_.spelling); }, [] {});
       }
+      rows.AddEvidence(survey.quotes);
       if (survey.empty_rows == 0) survey.rows_before_empty = survey.rows + rows.first_empty_row();
       survey.empty_rows += rows.empty_rows();
       survey.rows += rows.rows();

@@ -86,6 +86,36 @@ bool CsvRows::Next() {
   return true;
 }
 
+void CsvRows::AddEvidence(QuoteEvidence& evidence) const {
+  const char quote = syntax_.quote_char;
+  if (!syntax_.quoting || options_.escape || !MayLackQuoting(syntax_.delimiter) || evidence.needs_quoting ||
+      block_.find(quote) == std::string_view::npos) {
+    return;
+  }
+  for (std::string_view rest = block_; !rest.empty();) {
+    const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+    rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+    const int64_t fields = std::ranges::count(line, syntax_.delimiter) + 1;
+    evidence.needs_quoting |= fields != columns_ && (fields > 1 || !Trim(line).empty());
+  }
+  for (int column = 0; column < columns_; ++column) {
+    std::string_view needless;
+    bool has_plain_text = false;
+    ForEachField(column, [&](std::string_view text, bool quoted) {
+      const bool has_quote = text.find(quote) != std::string_view::npos;
+      (quoted ? evidence.doubled : evidence.bare) |= has_quote;
+      has_plain_text |= !quoted && !MayBeNull(text) && !IsNull(text);
+      if (!quoted) return;
+      if (evidence.quoted.empty()) evidence.quoted = Excerpt(text);
+      if (evidence.spanning.empty() && text.find_first_of("\r\n") != std::string_view::npos)
+        evidence.spanning = Excerpt(text);
+      if (needless.empty() && !IsNull(text) && NeedsNoQuotes(text, syntax_.delimiter, quote)) needless = text;
+    });
+    if (has_plain_text && !needless.empty() && evidence.needless.empty())
+      evidence.needless = Excerpt(needless);
+  }
+}
+
 std::string_view CsvRows::Trimmed(std::string_view text) const {
   const std::string_view trimmed = Trim(text);
   if (!syntax_.quoting || !trimmed.starts_with(syntax_.quote_char)) return trimmed;
@@ -109,6 +139,7 @@ bool CsvRows::ParseBlock() {
         "--source-delimiter and --source-quote");
   }
   Check(status, ErrorKind::kSource);
+  block_ = text.substr(0, parsed);
   input_.Consume(parsed);
   return parsed > 0;
 }

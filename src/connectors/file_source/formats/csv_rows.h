@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "connectors/file_source/formats/quote_evidence.h"
 #include "connectors/file_source/formats/text_input.h"
 #include "core/strings.h"
 
@@ -34,6 +35,8 @@ class CsvRows {
   // The rows of the block whose fields are all empty, and the first of them.
   int64_t empty_rows() const { return empty_rows_; }
   int64_t first_empty_row() const { return std::ranges::find(is_empty_, 1) - is_empty_.begin(); }
+  // Adds what the block says, unless the options settle whether the file has quoting.
+  void AddEvidence(QuoteEvidence& evidence) const;
 
   // Calls `visit` with each value of a column in the block, or `visit_null` for NULL.
   template <typename Visit, typename VisitNull>
@@ -70,6 +73,7 @@ class CsvRows {
   const int columns_;
   const bool check_;
   const bool skips_empty_;
+  std::string_view block_;
   std::optional<arrow::csv::BlockParser> parser_;
   std::optional<arrow::csv::InvalidRow> invalid_;
   std::vector<char> is_empty_;

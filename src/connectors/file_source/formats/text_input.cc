@@ -247,7 +247,10 @@ bool TextInput::Fill() {
                   fmt::format("the text is not {}", access_.options.files.encoding),
                   "check --source-encoding");
   }
-  if (ended_ && !buffer_.empty() && !buffer_.ends_with('\n')) buffer_ += '\n';
+  if (ended_ && !buffer_.empty() && !buffer_.ends_with('\n')) {
+    unended_ = !buffer_.ends_with('\r');
+    buffer_ += '\n';
+  }
   return true;
 }
 

@@ -30,6 +30,8 @@ class TextInput {
   bool ReadMore();
   // Takes the next line, without its break. Nothing at the end of the file.
   std::optional<std::string_view> TakeLine();
+  // Once it is read to its end: whether the file itself lacks the last line break.
+  bool unended() const { return unended_; }
 
   // Says that a row starts at `text()`, so that a piece may start there too. The first call starts the first.
   void MarkRow();
@@ -57,6 +59,7 @@ class TextInput {
   std::unique_ptr<Decoder> decoder_;
   int64_t end_ = 0;  // In the file.
   bool ended_ = false;
+  bool unended_ = false;
 
   std::string buffer_;
   size_t start_ = 0;

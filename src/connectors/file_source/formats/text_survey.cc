@@ -17,6 +17,8 @@ RowSurvey Joined(const std::vector<RowSurvey>& parts) {
     }
     if (whole.empty_rows == 0) whole.rows_before_empty = whole.rows + part.rows_before_empty;
     whole.rows += part.rows;
+    whole.quotes.Merge(part.quotes);
+    whole.unended = part.unended;
     whole.empty_rows += part.empty_rows;
     whole.pieces.insert(whole.pieces.end(), part.pieces.begin(), part.pieces.end());
   }
@@ -30,6 +32,7 @@ RowSurvey SurveyText(const FileAccess& access, TextInput& input, int threads,
   const auto survey_all = [&](TextInput& text) {
     RowSurvey survey = survey_rows(text);
     survey.pieces = text.Pieces();
+    survey.unended = text.unended();
     return survey;
   };
   const std::vector<Piece> stretches = input.Divide(threads);

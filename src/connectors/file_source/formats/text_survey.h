@@ -3,6 +3,7 @@
 #include <functional>
 #include <vector>
 
+#include "connectors/file_source/formats/quote_evidence.h"
 #include "connectors/file_source/formats/text_input.h"
 
 namespace headrace::file_source {
@@ -13,6 +14,8 @@ struct RowSurvey {
   int64_t rows = 0;
   int64_t empty_rows = 0;
   int64_t rows_before_empty = 0;
+  QuoteEvidence quotes;
+  bool unended = false;  // The last line has no line break.
   std::vector<Piece> pieces;
 };
 

@@ -5,11 +5,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "connectors/files/columns.h"
 #include "connectors/files/hive_path.h"
 #include "core/array_view.h"
+#include "core/decimal.h"
 #include "core/error.h"
 #include "core/format_value.h"
 #include "core/strings.h"
@@ -93,20 +95,40 @@ std::string RespellPartition(const std::string& path, const arrow::Schema& from,
   return result;
 }
 
-std::vector<std::string> PartitionNotices(std::span<const DataFile> files) {
+std::vector<std::string> PartitionNotices(std::span<const DataFile> files, const arrow::Schema& schema) {
   std::set<std::string> notices;
+  std::map<std::string, std::string> codes;  // By column, a text that would not come back from a number.
+  std::set<std::string> worded;              // The columns in which no reader can see numbers.
   for (const DataFile& file : files) {
     const std::vector<PartitionValue> values = *ParsePartitionPath(file.partition);
-    for (const PartitionValue& partition : values) {
-      if (partition.value == "") {
+    for (const auto& [column, value] : values) {
+      const auto field = schema.GetFieldByName(column);
+      if (!value || !field || field->type()->id() != arrow::Type::STRING) continue;
+      if (value->empty()) {
         notices.insert(
-            fmt::format("column {0} holds empty text, which is in the folder {1}/: DuckDB and pyarrow read "
-                        "that back, but Spark and Hive do not; for them, partition by NULLIF({0}, '')",
-                        partition.column, PartitionFolder(partition)));
+            fmt::format("column {} holds empty text, which is in the folder {}/: DuckDB and pyarrow read "
+                        "that back, but Spark and Hive do not; for them, {}",
+                        column, PartitionFolder({column, value}), EmptyTextRemedy(column)));
+      } else if (!ParseDecimal(*value)) {
+        worded.insert(column);
+      } else if (std::to_string(ToInteger(*value).value_or(0)) != *value) {
+        codes.emplace(column, *value);
       }
     }
   }
+  for (const auto& [column, code] : codes) {
+    if (worded.contains(column)) continue;
+    notices.insert(
+        fmt::format("column {} holds the text {}, which readers that guess the types of partitions "
+                    "take for a number; tell them that it is text, as --ddl does",
+                    column, Excerpt(code)));
+  }
   return {notices.begin(), notices.end()};
+}
+
+std::string EmptyTextRemedy(const std::string& column) {
+  return fmt::format("give --partition-by \"{0}_folder=NULLIF({0}, '')\", which keeps {0} in the files",
+                     column);
 }
 
 }  // namespace headrace::files

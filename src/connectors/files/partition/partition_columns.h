@@ -20,6 +20,9 @@ std::string PartitionPathOf(const arrow::RecordBatch& batch, std::span<const int
 std::string RespellPartition(const std::string& path, const arrow::Schema& from, const arrow::Schema& to);
 
 // For the summary: where readers disagree about a value that these files have.
-std::vector<std::string> PartitionNotices(std::span<const DataFile> files);
+std::vector<std::string> PartitionNotices(std::span<const DataFile> files, const arrow::Schema& schema);
+
+// How to partition by a column that holds empty text, and keep that text.
+std::string EmptyTextRemedy(const std::string& column);
 
 }  // namespace headrace::files

@@ -24,10 +24,11 @@ bool Unsupported() {
 
 class NextFolder {
  public:
-  NextFolder(std::string root, const std::string& folder, const std::string& spare, const Change& change)
+  NextFolder(std::string root, const std::string& folder, Spare spare, const Change& change)
       : root_(std::move(root)),
         current_(JoinPath(root_, folder)),
-        next_(JoinPath(root_, spare)),
+        spare_(std::move(spare)),
+        next_(spare_.inside),
         exists_(StatusOf(current_).has_value()) {
     for (const std::string& path : change.remove) leaving_.insert(path.substr(folder.size() + 1));
     for (const Move& move : change.add) {
@@ -41,9 +42,6 @@ class NextFolder {
   bool Publish(SyncGroup& syncs) {
     std::vector<std::string> unsynced;
     for (const Move& move : added_) unsynced.push_back(move.from);
-    // A pattern that reaches into the work folder finds rows twice for as long as there are two folders, so
-    // the slow part comes first.
-    if (exists_) syncs.Sync(std::exchange(unsynced, {}));
     if (!Build()) return false;
     for (const std::string& folder : folders_) unsynced.push_back(JoinPath(next_, folder));
     syncs.Sync(unsynced);
@@ -74,7 +72,10 @@ class NextFolder {
     });
   }
 
-  const std::string& next() const { return next_; }
+  void Discard() const {
+    RemoveTree(spare_.inside);
+    DiscardOutside(spare_.outside);
+  }
 
  private:
   int Swap(const std::string& from, const std::string& to) const {
@@ -89,9 +90,26 @@ class NextFolder {
 
   bool Build() {
     MakeFolder("");
+    // The rows of a new table cannot be there twice, and one file of them is all of them.
+    const bool may_stay = !exists_ && added_.size() == 1;
+    if (!may_stay && !MoveOutside() && exists_) return false;
     bool linked = !exists_ || LinkKeptFiles();
     for (const Move& move : added_) linked = linked && Link(move.from, move.to);
     return linked;
+  }
+
+  // The folder is made in the lake, whose group and default permissions it inherits, and leaves while it is
+  // empty. The one around it keeps out those whom the lake's own permissions would.
+  bool MoveOutside() {
+    if (spare_.outside.empty()) return false;
+    const std::string moved = JoinPath(spare_.outside, "next");
+    if (mkdir(spare_.outside.c_str(), S_IRWXU) != 0 || rename(next_.c_str(), moved.c_str()) != 0) {
+      if (Unsupported() || errno == EACCES || errno == EROFS || errno == EEXIST || errno == EDQUOT)
+        return false;
+      Fail("make the folder", moved);
+    }
+    next_ = moved;
+    return true;
   }
 
   bool LinkKeptFiles() {
@@ -133,6 +151,7 @@ class NextFolder {
 
   std::string root_;
   std::string current_;
+  Spare spare_;
   std::string next_;
   bool exists_;
   // The rest are relative to those two folders.
@@ -165,20 +184,26 @@ bool AddOneFile(const std::string& root, const Change& change, SyncGroup& syncs)
 
 }  // namespace
 
-bool ExchangeFolder(const std::string& root, const std::string& folder, const std::string& spare,
+bool ExchangeFolder(const std::string& root, const std::string& folder, const Spare& spare,
                     const Change& change, SyncGroup& syncs) {
   NextFolder folders(root, folder, spare, change);
   if (folders.exists() && AddOneFile(root, change, syncs)) return true;
   if (!folders.Publish(syncs)) {
-    RemoveTree(folders.next());
+    folders.Discard();
     return false;
   }
-  if (!folders.exists()) return true;
   TryToTidy([&] {
-    folders.RescueLateFiles();
-    RemoveTree(folders.next());
+    if (folders.exists()) folders.RescueLateFiles();
+    folders.Discard();
   });
   return true;
+}
+
+// The lake may be in a folder where anyone can put a link under that name.
+void DiscardOutside(const std::string& outside) {
+  struct stat status{};
+  if (lstat(outside.c_str(), &status) == 0 && S_ISDIR(status.st_mode) && status.st_uid == geteuid())
+    RemoveTree(outside);
 }
 
 }  // namespace headrace::files

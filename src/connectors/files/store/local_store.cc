@@ -13,6 +13,9 @@
 #include <ranges>
 #include <set>
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "connectors/files/store/file_output.h"
 #include "connectors/files/store/folder_exchange.h"
 #include "connectors/files/store/lock_file.h"
@@ -25,8 +28,10 @@ namespace {
 
 class LocalStore final : public Store {
  public:
-  explicit LocalStore(std::string root)
+  // `lake` is the folder that readers are given: `root`, or one above it.
+  LocalStore(std::string root, std::string lake)
       : root_(std::move(root)),
+        lake_(std::move(lake)),
         work_(JoinPath(root_, kWorkFolder)),
         locks_(JoinPath(work_, "lock"), [this] { MakeWorkFolder(); }) {}
 
@@ -166,11 +171,12 @@ class LocalStore final : public Store {
     if (has_spare) unlink(spare.c_str());
   }
 
-  bool Exchange(const std::string& folder, const std::string& spare, const Change& change) override {
+  bool Exchange(const std::string& folder, const std::string& work, const Change& change) override {
     const std::set<std::string> parents = UnsyncedParents();
     SyncAll(std::vector(parents.begin(), parents.end()));
-    return ExchangeFolder(root_, folder, spare, change, syncs_);
+    return ExchangeFolder(root_, folder, {Display(work + "-next"), Outside(work)}, change, syncs_);
   }
+  bool usually_exchanges() const override { return true; }
 
   void Discard(std::span<const std::string> paths) override {
     for (const std::string& path : paths) {
@@ -178,7 +184,10 @@ class LocalStore final : public Store {
     }
   }
 
-  void DiscardAll(const std::string& prefix) override { RemoveAll(Display(prefix)); }
+  void DiscardAll(const std::string& prefix) override {
+    RemoveAll(Display(prefix));
+    DiscardOutside(Outside(prefix));
+  }
 
   std::unique_ptr<Lock> TryLock(const std::string& key) override {
     return locks_.TryLock(std::stoull(key, nullptr, 16));
@@ -193,10 +202,35 @@ class LocalStore final : public Store {
       throw Error(ErrorKind::kDestination, fmt::format("{} is a link that leads nowhere", Display(name)),
                   "remove the link, or make what it points to");
     }
-    return Place{OpenLocalStore(real.parent_path()), real.filename()};
+    const bool stays_in_lake = real.string().starts_with(RealPathOf(lake_) + "/");
+    return Place{
+        std::make_shared<LocalStore>(real.parent_path(), stays_in_lake ? lake_ : real.parent_path().string()),
+        real.filename()};
   }
 
  private:
+  // Empty if there is no such folder.
+  static std::string RealPathOf(const std::string& folder) {
+    std::error_code ignored;
+    return std::filesystem::canonical(folder.empty() ? "." : folder, ignored);
+  }
+
+  // `Spare::outside` for this work. Its name is the same in every run, however the lake is spelled or
+  // mounted.
+  std::string Outside(const std::string& work) const {
+    const std::string lake = RealPathOf(lake_);
+    const std::string parent(FolderOf(lake));
+    struct stat own{};
+    struct stat above{};
+    if (lake == parent || stat(lake.c_str(), &own) != 0 || stat(parent.c_str(), &above) != 0 ||
+        own.st_dev != above.st_dev) {
+      return "";
+    }
+    const std::string key =
+        JoinPath(std::filesystem::path(RealPathOf(root_)).lexically_relative(parent).string(), work);
+    return JoinPath(parent, fmt::format("{}-{:016x}", kWorkFolder, XXH3_64bits(key.data(), key.size())));
+  }
+
   void MakeWorkFolder() {
     const std::scoped_lock guard(mutex_);
     used_ = true;
@@ -229,6 +263,7 @@ class LocalStore final : public Store {
   }
 
   std::string root_;
+  std::string lake_;
   std::string work_;
   std::mutex mutex_;
   bool used_ = false;
@@ -242,7 +277,7 @@ class LocalStore final : public Store {
 
 std::shared_ptr<Store> OpenLocalStore(std::string root) {
   while (root.size() > 1 && root.ends_with('/')) root.pop_back();
-  return std::make_shared<LocalStore>(std::move(root));
+  return std::make_shared<LocalStore>(root, root);
 }
 
 }  // namespace headrace::files

@@ -71,12 +71,14 @@ class Store {
   virtual void MoveAll(std::span<const Move> moves) = 0;
   // Puts a closed file in the place of another, all or nothing, and durably.
   virtual void Replace(const Move& move) = 0;
-  // Makes the change to `folder` in one step, durably, with the help of the unused path `spare`. Returns
-  // false, having changed nothing, if this store cannot.
-  virtual bool Exchange(const std::string& /*folder*/, const std::string& /*spare*/,
+  // Makes the change to `folder` in one step, durably. Returns false, having changed nothing, if this store
+  // cannot. What a kill leaves behind goes with `DiscardAll(work)`.
+  virtual bool Exchange(const std::string& /*folder*/, const std::string& /*work*/,
                         const Change& /*change*/) {
     return false;
   }
+  // Whether stores of this kind usually can.
+  virtual bool usually_exchanges() const { return false; }
   // Removes from the work folder these files, or all whose path starts with `prefix`. Not durable.
   virtual void Discard(std::span<const std::string> paths) = 0;
   virtual void DiscardAll(const std::string& prefix) = 0;

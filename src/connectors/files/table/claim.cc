@@ -106,8 +106,8 @@ Claim::~Claim() {
   if (lock_ && !plan_pending_) TryToTidy([&] { store_->DiscardAll(work_); });
 }
 
-void Claim::Publish(const Change& change, Staging& staging) {
-  if (store_->Exchange(name_, work_ + "-next", change)) return;
+bool Claim::Publish(const Change& change, Staging& staging) {
+  if (store_->Exchange(name_, work_, change)) return true;
   std::vector<std::string> staged;
   for (const Move& move : change.add) staged.push_back(move.from);
   store_->Sync(staged);
@@ -126,6 +126,7 @@ void Claim::Publish(const Change& change, Staging& staging) {
   }
   Complete(change);
   plan_pending_ = false;
+  return false;
 }
 
 void Claim::Complete(const Change& change) {

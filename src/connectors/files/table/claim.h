@@ -27,8 +27,9 @@ class Claim {
   const std::string& work() const { return work_; }
 
   // Changes the table's folder in one step if the store can. Otherwise it records the change, removes, adds,
-  // and drops the record: a kill then leaves a gap until the next run, but never a row twice.
-  void Publish(const Change& change, Staging& staging);
+  // and drops the record: a kill then leaves a gap until the next run, but never a row twice. Returns
+  // whether it was one step.
+  bool Publish(const Change& change, Staging& staging);
 
  private:
   void Complete(const Change& change);

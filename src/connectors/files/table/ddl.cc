@@ -153,13 +153,12 @@ std::string AthenaDdl(const Registration& table) {
 std::string SparkStorage(const TableLayout& layout) {
   if (layout.format == FileFormat::kParquet) return "USING parquet\n";
   if (layout.format == FileFormat::kJsonLines) return "USING json\nOPTIONS (mode 'FAILFAST')\n";
-  // With an empty nullValue Spark would take "" for NULL too. An empty field is NULL whatever the marker.
   const CsvOptions& csv = layout.csv;
   return fmt::format(
       "USING csv\nOPTIONS (header '{}', sep {}, quote {}, escape {}, nullValue {}, multiLine 'true',\n"
       "  positiveInf 'Infinity', negativeInf '-Infinity', mode 'FAILFAST')\n",
       csv.header, Literal(csv.delimiter == '\\' ? "\\\\" : std::string(1, csv.delimiter)),
-      Literal({&csv.quote, 1}), Literal({&csv.quote, 1}), Literal(csv.null.empty() ? "\x01" : csv.null));
+      Literal({&csv.quote, 1}), Literal({&csv.quote, 1}), Literal(SparkNullMarker(csv)));
 }
 
 std::string SparkDdl(const Registration& table) {

@@ -34,7 +34,7 @@ class FileStage final : public Stage {
     const Move move{Closed().path, claim_.name()};
     if (publication.mode == Mode::kCreate && claim_.store().Size(move.to)) {
       throw Error(ErrorKind::kDestination, fmt::format("{} already exists", claim_.store().Display(move.to)),
-                  "choose --mode replace");
+                  "choose another name, or discard the rows that it has with --mode replace");
     }
     ThrowIfStopped(staging_.options().stop);
     claim_.store().Replace(move);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "connectors/files/hive_path.h"
+#include "connectors/files/table/engine_limits.h"
 #include "connectors/files/table/file_target.h"
 #include "connectors/files/table/folder_target.h"
 #include "connectors/files/table/manifest.h"
@@ -93,6 +94,7 @@ class FilesDestination final : public Destination {
                      .restartable = place_.store != nullptr,
                      .modes = {Mode::kCreate, Mode::kReplace},
                      .background_publications = kBackgroundPublications};
+    LimitToEngine(options_.files, capabilities_);
     if (!capabilities_.single_table) {
       capabilities_.modes.insert(capabilities_.modes.end(), {Mode::kAppend, Mode::kReplacePartitions});
     }

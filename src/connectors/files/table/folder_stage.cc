@@ -8,10 +8,13 @@
 #include <atomic>
 #include <set>
 
+#include "connectors/files/columns.h"
 #include "connectors/files/parallel.h"
 #include "connectors/files/partition/partition_columns.h"
 #include "connectors/files/table/ddl.h"
+#include "connectors/files/table/engine_limits.h"
 #include "connectors/files/table/overlap.h"
+#include "connectors/files/table/strays.h"
 #include "connectors/files/table/survivors.h"
 #include "core/arrow_status.h"
 #include "core/cancel.h"
@@ -85,11 +88,12 @@ Published FolderStage::Publish(const Publication& publication) {
     published.rows_repeated = DropRepeatedRows(*publication.overlap);
     if (publication.overlap->approve) publication.overlap->approve(published.rows_repeated);
   }
-  published.notices = PartitionNotices(files_);
-  if (!old.strangers.empty()) {
-    published.notices.push_back(fmt::format(
-        "kept {} that Headrace did not write, such as {}; readers may take them for part of the table",
-        Counted(std::ssize(old.strangers), "file"), old.strangers.front()));
+  published.notices = PartitionNotices(files_, *staging_.layout().schema);
+  const std::vector<std::string> strays =
+      FindStrays(staging_.store(), target_.claim().name(), old, staging_.layout().format);
+  if (!strays.empty()) {
+    published.notices.push_back(
+        fmt::format("kept {}; readers may take them for part of the table", DescribeStrays(strays)));
   }
 
   const auto [kept, outdated] = FindSurvivors(target_, staging_.layout(), files_, publication);
@@ -99,12 +103,18 @@ Published FolderStage::Publish(const Publication& publication) {
         fmt::format("rewrote {} so that all have the same columns", Counted(std::ssize(outdated), "file")));
   }
   if (files_.empty() && kept.empty()) files_.push_back(WriteEmptyFile(staging_));
-  if (staging_.options().files.ddl) published.ddl = Ddl(kept);
+  if (staging_.options().files.ddl) Register(kept, published);
 
   if (!files_.empty() || kept.size() < old.files.size() || publication.state != old.manifest.state) {
     const Change change = ChangeFor(kept, publication.state);
     ThrowIfStopped(staging_.options().stop);
-    target_.Publish(change, staging_);
+    const bool shows_parts = files_.size() > 1 || kept.size() < old.files.size();
+    if (!target_.Publish(change, staging_) && shows_parts && staging_.store().usually_exchanges()) {
+      published.notices.push_back(fmt::format(
+          "it was published file by file, so readers may have found rows missing meanwhile; one step needs a "
+          "file system that can exchange folders, and the right to write beside {} on the same mount",
+          staging_.store().Absolute("")));
+    }
   }
   return published;
 }
@@ -148,15 +158,27 @@ void FolderStage::Rewrite(const std::vector<DataFile>& files) {
   Add(series.Take());
 }
 
-std::string FolderStage::Ddl(const std::vector<DataFile>& kept) const {
+void FolderStage::Register(const std::vector<DataFile>& kept, Published& published) const {
+  const DdlDialect engine = *staging_.options().files.ddl;
+  std::vector<DataFile> all = kept;
+  all.insert(all.end(), files_.begin(), files_.end());
+  std::ranges::move(CheckForEngine(staging_.layout(), all, engine), std::back_inserter(published.notices));
+  const TableLayout& before = target_.contents().manifest.layout;
+  const TableLayout& now = staging_.layout();
+  if (before.schema && (!SameColumns(*before.schema, *now.schema) || before.format != now.format ||
+                        before.partition_by != now.partition_by || before.csv != now.csv)) {
+    published.notices.emplace_back(
+        "the table's columns or layout changed, and the statements do not alter a table that is registered: "
+        "drop it from the catalog first, which leaves its files");
+  }
+
   Registration table{target_.name(), staging_.store().Absolute(target_.claim().name()), staging_.layout()};
-  AddPartitions(kept, table.partitions);
-  AddPartitions(files_, table.partitions);
-  if (target_.contents().manifest.layout.partition_by == table.layout.partition_by) {
+  AddPartitions(all, table.partitions);
+  if (before.partition_by == now.partition_by) {
     AddPartitions(target_.contents().files, table.dropped);
     std::erase_if(table.dropped, [&](const std::string& path) { return table.partitions.contains(path); });
   }
-  return DdlFor(*staging_.options().files.ddl, table);
+  published.ddl = DdlFor(engine, table);
 }
 
 Change FolderStage::ChangeFor(const std::vector<DataFile>& kept, const std::string& state) {

@@ -27,7 +27,7 @@ class FolderStage final : public Stage {
   void FinishWriting();
   int64_t DropRepeatedRows(const Overlap& overlap);
   void Rewrite(const std::vector<DataFile>& files);
-  std::string Ddl(const std::vector<DataFile>& kept) const;
+  void Register(const std::vector<DataFile>& kept, Published& published) const;
   Change ChangeFor(const std::vector<DataFile>& kept, const std::string& state);
 
   FolderTarget& target_;

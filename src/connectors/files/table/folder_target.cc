@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "connectors/files/table/folder_stage.h"
+#include "connectors/files/table/strays.h"
 #include "core/error.h"
 #include "core/strings.h"
 
@@ -41,6 +42,12 @@ SchemaPtr FolderTarget::ExistingSchema() {
 
 void FolderTarget::Scan(const ScanSink& sink) {
   contents().CheckReadable();
+  const std::vector<std::string> strays =
+      FindStrays(claim_.store(), claim_.name(), contents(), contents().manifest.layout.format);
+  if (!strays.empty()) {
+    throw Error(ErrorKind::kValue, fmt::format("readers would also count {}", DescribeStrays(strays)),
+                "move such files out of the table's folder");
+  }
   for (const DataFile& file : contents().files) scanner().Scan(file, contents().manifest.layout.schema, sink);
 }
 
@@ -55,7 +62,8 @@ void FolderTarget::CheckCanPublish(const TableLayout& layout, Mode mode) {
   const std::string folder = claim_.store().Display(claim_.name());
   if (mode == Mode::kCreate) {
     throw Error(ErrorKind::kDestination, fmt::format("{} already exists", folder),
-                "choose --mode replace, append or replace-partitions");
+                "--mode append adds to its rows, replace-partitions discards those of some partitions, and "
+                "replace discards them all");
   }
   contents().CheckReadable();
   const TableLayout& existing = contents().manifest.layout;
@@ -66,12 +74,12 @@ void FolderTarget::CheckCanPublish(const TableLayout& layout, Mode mode) {
   throw Error(ErrorKind::kDestination,
               fmt::format("{} was written with {}, and this copy has {}", folder, OptionsOf(existing),
                           OptionsOf(layout)),
-              "give the same options, or start the table again with --mode replace");
+              "give the same options, or copy into another table with --into");
 }
 
-void FolderTarget::Publish(const Change& change, Staging& staging) {
+bool FolderTarget::Publish(const Change& change, Staging& staging) {
   contents_.reset();
-  claim_.Publish(change, staging);
+  return claim_.Publish(change, staging);
 }
 
 }  // namespace headrace::files

@@ -18,6 +18,7 @@ class FolderTarget final : public Target {
 
   SchemaPtr ExistingSchema() override;
   std::string State() override { return contents().manifest.state; }
+  // Throws kValue if readers of the folder would find other rows too.
   void Scan(const ScanSink& sink) override;
   std::unique_ptr<Stage> NewStage(SchemaPtr schema, const std::vector<std::string>& key) override;
 
@@ -29,7 +30,8 @@ class FolderTarget final : public Target {
   FileScanner scanner() { return {claim_.store(), contents().manifest.layout, options_.stop}; }
   // Throws unless files of this layout can be published in this mode.
   void CheckCanPublish(const TableLayout& layout, Mode mode);
-  void Publish(const Change& change, Staging& staging);
+  // Returns whether it was one step.
+  bool Publish(const Change& change, Staging& staging);
 
  private:
   std::string name_;

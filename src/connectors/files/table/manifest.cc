@@ -15,7 +15,8 @@ namespace headrace::files {
 namespace {
 
 constexpr int kVersion = 1;
-constexpr std::string_view kHint = "use a newer Headrace, or remove that file and copy with --mode replace";
+constexpr std::string_view kHint =
+    "use a newer Headrace, restore that file, or copy into another table with --into";
 
 SchemaPtr ParseSchema(const std::string& base64) {
   arrow::io::BufferReader input(arrow::Buffer::FromString(Unwrap(arrow::util::base64_decode(base64))));

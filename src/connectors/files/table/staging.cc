@@ -9,6 +9,7 @@
 #include "connectors/files/parquet/parquet_format.h"
 #include "connectors/files/parquet/parquet_reader.h"
 #include "connectors/files/partition/partition_columns.h"
+#include "connectors/files/table/engine_limits.h"
 #include "connectors/files/text/text_format.h"
 #include "core/error.h"
 #include "core/strings.h"
@@ -38,11 +39,12 @@ std::unique_ptr<Format> FormatFor(const TableLayout& layout, std::span<const std
                                   const DestinationOptions& options) {
   SchemaPtr stored = layout.StoredSchema();
   const Compression compression = *options.files.compression;
-  switch (layout.format) {
-    case FileFormat::kCsv: return NewTextFormat(NewCsvPrinter(*stored, layout.csv), compression);
-    case FileFormat::kJsonLines: return NewTextFormat(NewJsonLinesPrinter(*stored), compression);
-    default: return NewParquetFormat(std::move(stored), key, compression, options.rows_per_write);
-  }
+  if (layout.format == FileFormat::kParquet)
+    return NewParquetFormat(std::move(stored), key, compression, options.rows_per_write);
+  std::unique_ptr<RowPrinter> printer =
+      layout.format == FileFormat::kCsv ? NewCsvPrinter(*stored, layout.csv) : NewJsonLinesPrinter(*stored);
+  if (options.files.ddl) printer = CheckedForEngine(std::move(printer), layout, *options.files.ddl);
+  return NewTextFormat(std::move(printer), compression);
 }
 
 int64_t EncoderMemory(const DestinationOptions& options) {

@@ -29,7 +29,7 @@ std::set<std::string> ReplacedPartitions(FolderTarget& target, const TableLayout
   for (const std::string& partition : written) {
     if (scope.contains(partition)) continue;
     throw Error(ErrorKind::kValue, fmt::format("the rows of {} are outside --replace-where", partition),
-                "leave them out with --where, or widen the condition");
+                "leave them out with --where, or widen the condition, which replaces those partitions too");
   }
   return scope;
 }
@@ -42,7 +42,7 @@ bool ForeignFileDiffers(Store& store, const DataFile& file, const TableLayout& l
     throw Error(ErrorKind::kDestination,
                 fmt::format("{} has the column {}, which the table's first file lacks",
                             store.Display(file.path), field->name()),
-                "give the files the same columns, or start the table again with --mode replace");
+                "unite the files first, by copying their folder into another one");
   }
   return !reader.has_native_types() || !SameColumns(*reader.schema(), *layout.StoredSchema());
 }

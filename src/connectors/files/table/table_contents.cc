@@ -62,7 +62,9 @@ std::string_view TableFormatOf(std::string_view path) {
 
 void TableContents::CheckReadable() const {
   if (!problem.empty())
-    throw Error(ErrorKind::kDestination, problem, "start the table again with --mode replace");
+    throw Error(ErrorKind::kDestination, problem,
+                "mend that, or copy into another table with --into; --mode replace would discard the rows of "
+                "these files");
 }
 
 TableContents ReadTableContents(Store& store, const std::string& folder, FileFormat format) {
@@ -104,7 +106,13 @@ TableContents ReadTableContents(Store& store, const std::string& folder, FileFor
     }
     std::swap(contents.files, strangers);
   }
-  for (const DataFile& file : strangers) contents.strangers.push_back(store.Display(file.path));
+  std::set<std::string_view> own{kManifestName};
+  for (const DataFile& file : contents.files)
+    own.insert(std::string_view(file.path).substr(folder.size() + 1));
+  std::ranges::copy_if(paths, std::back_inserter(contents.others), [&](const std::string& path) {
+    // In S3, a key that ends with a slash stands for a folder.
+    return !own.contains(path) && !NameOf(path).empty();
+  });
 
   // A position in the source means nothing once every file has been taken away.
   if (contents.files.empty()) contents.manifest = {};

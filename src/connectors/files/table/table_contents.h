@@ -19,8 +19,8 @@ struct TableContents {
   Manifest manifest;
   // Why the table cannot be read, though it can be replaced.
   std::string problem;
-  // Files that are not the table's but that a reader of its format would take for it.
-  std::vector<std::string> strangers;
+  // All else in the folder, relative to it.
+  std::vector<std::string> others;
 
   bool exists() const { return manifest.layout.schema != nullptr; }
   // Throws if there is a `problem`.

@@ -35,7 +35,8 @@ class StageUnload final : public TableUnload {
         keeps_files_(mode != Mode::kReplace && !table_.files().empty()) {
     if (mode == Mode::kCreate && keeps_files_) {
       throw Error(ErrorKind::kDestination, fmt::format("{} already exists at the destination", name_),
-                  "use --mode replace, --mode append or --mode replace-partitions");
+                  "--mode append adds to its rows, replace-partitions discards those of some partitions, and "
+                  "replace discards them all");
     }
   }
 
@@ -175,8 +176,9 @@ class StageUnload final : public TableUnload {
         files::PartitionsWhere(publication_.replace_where, all, layout, engine_, options_.stop);
     for (const std::string& path : filled) {
       if (scope.contains(path)) continue;
-      throw Error(ErrorKind::kValue, fmt::format("the rows of {} are outside --replace-where", path),
-                  "leave them out with --where, or widen --replace-where");
+      throw Error(
+          ErrorKind::kValue, fmt::format("the rows of {} are outside --replace-where", path),
+          "leave them out with --where, or widen --replace-where, which replaces those partitions too");
     }
     return scope;
   }
@@ -201,7 +203,7 @@ class StageUnload final : public TableUnload {
   std::vector<std::string> Notices(const FileLayout& layout, const std::vector<std::string>& added) const {
     std::vector<files::DataFile> written;
     for (const std::string& file : added) written.push_back({.partition = PartitionOf(file)});
-    std::vector<std::string> notices = files::PartitionNotices(written);
+    std::vector<std::string> notices = files::PartitionNotices(written, *layout.layout().schema);
     notices.insert(notices.end(), layout.notices().begin(), layout.notices().end());
     const auto visible = std::ranges::find_if_not(
         table_.strangers(), [](const std::string& file) { return files::IsHidden(files::NameOf(file)); });
