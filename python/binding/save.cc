@@ -38,7 +38,8 @@ std::vector<Column> Match(const std::vector<ResultColumn>& given, std::vector<Co
         columns, [&](const Column& column) { return EqualIgnoringCase(column.name, result.name); });
     if (found == columns.end()) {
       throw Error(ErrorKind::kValue, fmt::format("the table has no column called {}", result.name),
-                  "leave it out with select, or use the mode overwrite");
+                  "add it to the table, or leave it out with select; the mode overwrite would discard the "
+                  "table's rows");
     }
     matched.push_back(*found);
   }
@@ -103,7 +104,7 @@ std::optional<TableName> SaveAsTable(Warehouse& warehouse, WarehouseConnection& 
   if (columns && request.mode == SaveMode::kIgnore) return std::nullopt;
   if (columns && request.mode == SaveMode::kErrorIfExists) {
     throw Error(ErrorKind::kDestination, fmt::format("table {} already exists", delivery.table.Display()),
-                "choose the mode overwrite, append, truncate or ignore");
+                "choose the mode append or ignore, or discard its rows with overwrite or truncate");
   }
   Publication publication{.mode = Mode::kReplace};
   std::optional<TableName> adopted;

@@ -118,7 +118,8 @@ bool AdoptScale(ColumnPlan& column, Existing fate) {
 TypePtr JointType(const ColumnPlan& column) {
   const TypePtr& incoming = column.type;
   const TypePtr& existing = column.existing;
-  // The table's own values never become text: the source's text for them cannot be known here.
+  if (column.named && IsText(incoming) && MayBecomeText(*existing)) return incoming;
+  // The table's own values never become text unasked: the source's text for them cannot be known here.
   if (IsBinary(existing) || (IsText(existing) && !IsBinary(incoming))) return existing;
   // The source promises no size, so each value is checked against the column.
   if (column.open_scale && BothDecimal(incoming, existing)) return existing;
@@ -141,9 +142,12 @@ void Extend(ColumnPlan& column) {
         ErrorKind::kValue,
         fmt::format("column {} is {} at the source and {} at the destination, and neither holds the other",
                     column.name, TypeName(*column.type), TypeName(*column.existing)),
-        fmt::format("convert each value, exactly or not at all, with --custom-schema '{} {}'; or rebuild the "
-                    "table with --mode replace or --full-refresh",
-                    Enclose(column.read->column.name, '"'), TypeName(*column.existing)));
+        fmt::format(
+            "keep every value with --custom-schema '{0} string'{1}; --custom-schema '{0} {2}' converts "
+            "each value exactly, or fails",
+            Enclose(column.read->column.name, '"'),
+            MayBecomeText(*column.existing) ? "" : " in another table, named with --into",
+            TypeName(*column.existing)));
   }
   if (!SameType(*joint, *column.type)) column.ReadAs(Column(column.read->column), joint);
 }
@@ -258,6 +262,8 @@ std::vector<ColumnPlan> PlanColumns(const Relation& relation, const SchemaPtr& e
   }
   return plan;
 }
+
+bool MayBecomeText(const arrow::DataType& existing) { return arrow::is_integer(existing.id()); }
 
 const ColumnPlan& PlanOf(const std::vector<ColumnPlan>& plan, const std::string& source_name) {
   const auto found = std::ranges::find_if(

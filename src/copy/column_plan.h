@@ -43,6 +43,9 @@ std::vector<ColumnPlan> PlanColumns(const Relation& relation, const SchemaPtr& e
                                     const Options& options, const Dialect& dialect,
                                     const Capabilities& destination, std::vector<std::string>& notices);
 
+// Whether a column that is kept turns into text if --custom-schema says so: its values have only one text.
+bool MayBecomeText(const arrow::DataType& existing);
+
 // The plan for the source's column of this name, which must be there.
 const ColumnPlan& PlanOf(const std::vector<ColumnPlan>& plan, const std::string& source_name);
 

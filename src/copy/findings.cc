@@ -71,13 +71,18 @@ void RequireTextAllowed(const ColumnPlan& column, const Unfit& unfit, OnUnfit po
     obstacle = fmt::format("it is {} at the destination", TypeName(*column.existing));
   }
   if (obstacle.empty() && policy == OnUnfit::kText) return;
-  throw Error(ErrorKind::kValue,
-              fmt::format("column {} holds {}, which {}{}{}", column.name, unfit.value, unfit.reason,
-                          obstacle.empty() ? "" : ", and ", obstacle),
-              fmt::format("keep every value with --custom-schema '{} {}'{}, or write NULL for such values "
-                          "with --on-unfit null",
-                          Enclose(column.read->column.name, '"'), unfit.not_text ? "binary" : "string",
-                          column.existing ? ", into another table with --into" : ""));
+  const bool needs_new_table = column.existing && !SameType(*column.existing, *FallbackFor(unfit)) &&
+                               (unfit.not_text || !MayBecomeText(*column.existing));
+  throw Error(
+      ErrorKind::kValue,
+      fmt::format("column {} holds {}, which {}{}{}", column.name, unfit.value, unfit.reason,
+                  obstacle.empty() ? "" : ", and ", obstacle),
+      fmt::format("keep every value with --custom-schema '{} {}'{}; --on-unfit null writes NULL in "
+                  "place of such values",
+                  Enclose(column.read->column.name, '"'), unfit.not_text ? "binary" : "string",
+                  needs_new_table
+                      ? " in another table (--into), or in a run with --mode replace, which discards its rows"
+                      : ""));
 }
 
 void Replan(ColumnPlan& column, Findings findings, OnUnfit policy, std::vector<std::string>& notices) {

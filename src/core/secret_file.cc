@@ -51,7 +51,7 @@ StoredSecrets ReadSecretFile() {
   } catch (const nlohmann::json::exception&) {
     // The parser's own message would quote the file.
     throw Error(ErrorKind::kUsage, fmt::format("{} is damaged", path),
-                "restore it, or delete it and set the secrets again");
+                "restore it, or move it away and set every secret again");
   }
 }
 

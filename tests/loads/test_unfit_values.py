@@ -48,7 +48,7 @@ def test_a_column_at_the_destination_never_turns_into_text_by_itself(late_nan, s
     assert column(store) == [Decimal("1.5")]
     as_text = ["--custom-schema", '"v" string']
     if mode == "append":
-        assert "--mode replace" in fail("copy", *options, *as_text)
+        assert "--into" in fail("copy", *options, *as_text)
     copy(*options[:-1], "replace", *as_text)
     assert column(store) == ["1.500"] * 99 + ["NaN"]
 

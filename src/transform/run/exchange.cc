@@ -69,7 +69,9 @@ void Exchange(Session& session, const TableName& table, Existence old, const std
     if (error.kind() != ErrorKind::kDestination) throw;
     TryToTidy([&] { aside.EndTrial(session.connection()); });
     throw error.At(fmt::format("cannot set {} aside", table.Display()))
-        .WithHint("if this warehouse cannot rename it, drop it and build again");
+        .WithHint(
+            "if this warehouse cannot rename it, build the model under another alias; dropping it discards "
+            "its rows");
   }
   try {
     make();

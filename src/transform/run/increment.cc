@@ -11,6 +11,10 @@
 namespace headrace::transform {
 namespace {
 
+std::string WithFullRefresh(std::string_view remedy) {
+  return fmt::format("{}; --full-refresh would discard the rows that the model no longer returns", remedy);
+}
+
 const Column* Find(const std::vector<Column>& columns, const std::string& name) {
   auto found = std::ranges::find(columns, name, &Column::name);
   if (found == columns.end()) {
@@ -110,16 +114,15 @@ class Incrementer {
     const bool ignores = recipe_.on_schema_change == OnSchemaChange::kIgnore;
     if ((ignores && !removed_.empty()) ||
         (recipe_.on_schema_change == OnSchemaChange::kFail && !changes.empty())) {
-      throw Error(
-          ErrorKind::kDestination,
-          fmt::format("the model's columns differ from those of {} ({})", destiny_.table.Display(),
-                      Join(changes, "; ")),
-          "build it with --full-refresh, or set on_schema_change to append_new_columns or sync_all_columns");
+      throw Error(ErrorKind::kDestination,
+                  fmt::format("the model's columns differ from those of {} ({})", destiny_.table.Display(),
+                              Join(changes, "; ")),
+                  WithFullRefresh("set on_schema_change to append_new_columns, which keeps every column"));
     }
     if (Syncs() && session_.adapter().name == "spark" && !(removed_.empty() && retyped_.empty())) {
       throw Error(ErrorKind::kDestination,
                   fmt::format("Spark cannot drop a column or change its type ({})", Join(changes, "; ")),
-                  "build it with --full-refresh");
+                  WithFullRefresh("keep the old columns and types in the model"));
     }
     if (ignores && !added_.empty()) {
       notices.push_back(
@@ -138,7 +141,8 @@ class Incrementer {
       }
     } catch (const Error& error) {
       throw error.WithHint(
-          "cast it in the model, build it with --full-refresh, or set on_schema_change to sync_all_columns");
+          WithFullRefresh("set on_schema_change to sync_all_columns, which changes its type and also drops "
+                          "the columns that the model lacks"));
     }
     if (Syncs()) CheckOldRows();
     try {
@@ -157,7 +161,7 @@ class Incrementer {
       }
     } catch (const Error& error) {
       throw error.At("in the rows that " + destiny_.table.Display() + " already has")
-          .WithHint("cast it to the old type in the model, or build it with --full-refresh");
+          .WithHint(WithFullRefresh("give it a type in the model that holds the old values too"));
     }
   }
 

@@ -13,7 +13,8 @@
 namespace headrace::snowflake {
 namespace {
 
-constexpr std::string_view kSameOptions = "give the same options as before, or use --mode replace";
+constexpr std::string_view kSameOptions =
+    "give the same options as before, or copy into another table with --into";
 
 std::string FormatName(const files::TableLayout& layout) {
   if (layout.format == FileFormat::kParquet) return "Parquet";

@@ -78,7 +78,8 @@ void FinishOverwrite(const Catalog& catalog, const TableName& table, const Table
   } catch (const Error& error) {
     // Not kConnection, which would invite a retry at once.
     throw Error(error.kind() == ErrorKind::kCancelled ? error.kind() : ErrorKind::kDestination, error.what(),
-                fmt::format("the next run finishes this overwrite of partitions; to give it up, drop {}",
+                fmt::format("the next run finishes this overwrite of partitions; dropping {} gives it up, "
+                            "and discards the new rows, whose partitions may by then be empty",
                             plan.Display()));
   }
   catalog.DropTable(plan);

@@ -52,7 +52,7 @@ class Publisher {
   Published Run() {
     if (facts_ && facts_->is_view) {
       throw Error(ErrorKind::kDestination, fmt::format("{} is a view", table_.Display()),
-                  "drop it, or choose another name with --into");
+                  "choose another name with --into, or rename the view");
     }
     if (facts_ && (facts_->format == "iceberg" || facts_->format == "hudi")) RefuseFormat();
     facts_&& publication_.mode != Mode::kReplace ? ChangeTable() : MakeTable();

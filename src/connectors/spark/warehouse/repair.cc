@@ -19,7 +19,7 @@ void Repair(const Catalog& catalog, const TableName& table, std::span<const OwnN
           ErrorKind::kDestination,
           fmt::format("a run that was cut short left the rows of {} in {}, and the name was taken since",
                       table.Display(), old.Display()),
-          "drop the one that you do not want, and run again");
+          "rename one of the two tables, and run again");
     }
     catalog.Rename(old, table);
     catalog.Changed(table);

@@ -41,7 +41,7 @@ void CheckOldValuesFit(const Catalog& catalog, const TableName& table, const Col
   throw Error(ErrorKind::kValue,
               fmt::format("cannot widen column {} to {}, which cannot hold its value {}", widened.name,
                           widened.source_type, Excerpt(*found[0].at(0))),
-              "rebuild the table with --mode replace or --full-refresh");
+              "copy into another table with --into; --mode replace would discard the table's rows");
 }
 
 }  // namespace
@@ -84,7 +84,7 @@ void Revision::CheckLengths(const TableFacts& facts) const {
     throw Error(ErrorKind::kValue,
                 fmt::format("column {} has the value {}, which its type {} cannot hold", name,
                             Excerpt(*found[0].at(0)), type),
-                "change the column's type to string, or use --mode replace");
+                "change the column's type to string");
   }
 }
 

@@ -17,8 +17,9 @@ std::string Find(const Properties& properties, const std::string& name) {
 }
 
 [[noreturn]] void ThrowDamaged(const std::string& name) {
-  throw Error(ErrorKind::kDestination, fmt::format("the table's property headrace.{} is damaged", name),
-              "start again with --full-refresh or --mode replace");
+  throw Error(
+      ErrorKind::kDestination, fmt::format("the table's property headrace.{} is damaged", name),
+      "restore it, or copy into another table with --into; --mode replace would discard the table's rows");
 }
 
 std::string RowHash(const Catalog& catalog, const TableName& table) {
