@@ -84,6 +84,7 @@ def leave_second_folder(sales, lake):
     return folders[0]
 
 
+@pytest.mark.slow
 def test_without_a_place_beside_the_lake_files_are_published_one_by_one(sales, lake, tmp_path):
     copy(sales, f"{lake}/", *BY_COUNTRY)
     beside = leave_second_folder(sales, lake)

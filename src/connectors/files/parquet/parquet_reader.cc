@@ -56,7 +56,8 @@ ParquetReader::ParquetReader(const InputPtr& input, const std::stop_token& stop,
   properties.enable_buffered_stream();
   properties.set_buffer_size(256 << 10);
   parquet::arrow::FileReaderBuilder builder;
-  Check(builder.Open(input, properties), kDamaged);
+  if (const arrow::Status opened = builder.Open(input, properties); !opened.ok())
+    throw Error(kDamaged, opened.message(), "check that the file is whole, and is what its name says");
   int96_unit_ = int96_unit ? *int96_unit : Int96UnitOf(*builder.raw_reader(), stop);
   parquet::ArrowReaderProperties arrow_properties(/*use_threads=*/false);
   arrow_properties.set_pre_buffer(false);

@@ -62,8 +62,8 @@ void FolderTarget::CheckCanPublish(const TableLayout& layout, Mode mode) {
   const std::string folder = claim_.store().Display(claim_.name());
   if (mode == Mode::kCreate) {
     throw Error(ErrorKind::kDestination, fmt::format("{} already exists", folder),
-                "--mode append adds to its rows, replace-partitions discards those of some partitions, and "
-                "replace discards them all");
+                "--mode append adds to its rows, --mode replace-partitions discards those of some "
+                "partitions, and --mode replace discards them all");
   }
   contents().CheckReadable();
   const TableLayout& existing = contents().manifest.layout;

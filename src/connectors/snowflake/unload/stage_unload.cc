@@ -35,8 +35,8 @@ class StageUnload final : public TableUnload {
         keeps_files_(mode != Mode::kReplace && !table_.files().empty()) {
     if (mode == Mode::kCreate && keeps_files_) {
       throw Error(ErrorKind::kDestination, fmt::format("{} already exists at the destination", name_),
-                  "--mode append adds to its rows, replace-partitions discards those of some partitions, and "
-                  "replace discards them all");
+                  "--mode append adds to its rows, --mode replace-partitions discards those of some "
+                  "partitions, and --mode replace discards them all");
     }
   }
 
