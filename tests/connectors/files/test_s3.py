@@ -131,6 +131,23 @@ def test_a_second_run_waits_for_the_first(sales, s3):
     assert rows(s3) == ALL
 
 
+@pytest.mark.parametrize("destination", ["", "sales.csv"], ids=["folder", "file"])
+def test_a_run_that_was_suspended_past_its_lease_publishes_nothing(sales, s3, destination):
+    """No time passes on the run's clocks, while its lease ends and another run comes and goes."""
+    pause = Pause()
+    options = [sales, s3.url + destination, "--table", "sales", "--mode", "replace"]
+    with Relay(s3.server, pause) as relay, start("copy", *options, env=relay.env) as first:
+        assert pause.reached.wait(60)
+        s3.expire_leases()
+        copy(*options, "--where", "id = 1", env=s3.env)
+        published = {key: s3.read(key) for key in s3.objects() if key.startswith("sales")}
+        pause.resume.set()
+        assert "lease" in first.communicate()[1]
+
+    assert first.returncode == 1
+    assert {key: s3.read(key) for key in s3.objects() if key.startswith("sales")} == published != {}
+
+
 @pytest.mark.slow
 def test_a_run_that_is_cut_off_loses_its_lease_and_publishes_nothing(sales, s3):
     pause = Pause()

@@ -75,14 +75,23 @@ void Lease::Release(const std::string& lock) {
 
 void Lease::Confirm() {
   const Clock::time_point renewed = renewed_;
-  if (renewed != Clock::time_point() && Clock::now() - renewed > 2 * kRenewEvery) Renew();
+  const Clock::time_point now = Clock::now();
+  if (lost_ || now < renewed || now - renewed > 2 * kRenewEvery) ConfirmWithServer();
+}
+
+void Lease::ConfirmWithServer() {
+  if (renewed_.load() != Clock::time_point()) Renew();
 }
 
 void Lease::Renew() {
+  const int64_t earlier = attempts_;
   const std::scoped_lock guard(renewing_);
+  if (succeeded_ > earlier) return;
+  const int64_t attempt = ++attempts_;
   const Clock::time_point sent = Clock::now();
   // The count moves on only with success, so that a renewal whose answer was lost is recognised by the next.
   const std::optional<std::string> etag = bucket_.PutIf(key_, std::to_string(renewals_), etag_);
+  lost_ = !etag;
   if (!etag) {
     throw Error(
         ErrorKind::kDestination,
@@ -91,6 +100,7 @@ void Lease::Renew() {
   }
   etag_ = *etag;
   ++renewals_;
+  succeeded_ = attempt;
   renewed_ = sent;
 }
 

@@ -27,14 +27,20 @@ class Lease {
   std::unique_ptr<Lock> TryLock(const std::string& key);
 
   // Call before changing anything that a lock protects. Throws if the lease has been taken away.
+  // It asks the server only if the last renewal is not recent.
   void Confirm();
+  // The same, but it always asks, since a machine can be paused without any of its clocks showing it. For the
+  // write that decides a publication.
+  void ConfirmWithServer();
 
  private:
   class Held;
-  using Clock = std::chrono::steady_clock;
+  // Unlike `steady_clock`, it goes on while the machine is suspended.
+  using Clock = std::chrono::system_clock;
 
   bool Take(const std::string& lock);
   void Release(const std::string& lock);
+  // Returns once a renewal that was sent after the call began has succeeded.
   void Renew();
   void KeepRenewing(const std::stop_token& stop);
   std::set<std::string> RemoveExpiredLeases();
@@ -45,6 +51,9 @@ class Lease {
   std::mutex renewing_;
   std::string etag_;
   int64_t renewals_ = 0;
+  std::atomic<int64_t> attempts_ = 0;  // Renewals that were sent.
+  int64_t succeeded_ = 0;              // The number of the last attempt that succeeded.
+  std::atomic<bool> lost_ = false;
   std::atomic<Clock::time_point> renewed_;  // When the last renewal that succeeded was sent.
   std::mutex mutex_;
   std::set<std::string> held_;

@@ -98,7 +98,7 @@ class S3Store final : public Store {
     return object ? std::optional(std::move(object->text)) : std::nullopt;
   }
   void WriteText(const std::string& path, std::string_view text) override {
-    lease_.Confirm();
+    lease_.ConfirmWithServer();
     bucket_.Put(KeyOf(path), text);
   }
 
@@ -121,13 +121,12 @@ class S3Store final : public Store {
 
   // The originals stay until they are discarded, so this can simply be done again.
   void MoveAll(std::span<const Move> moves) override {
-    ForEachInParallel(moves.size(), kParallelRequests, [&](size_t i) { Replace(moves[i]); });
+    ForEachInParallel(moves.size(), kParallelRequests, [&](size_t i) { Copy(moves[i]); });
   }
 
   void Replace(const Move& move) override {
-    const int64_t size = Size(move.from).value_or(0);
-    lease_.Confirm();
-    bucket_.Copy(KeyOf(move.from), KeyOf(move.to), size);
+    lease_.ConfirmWithServer();
+    Copy(move);
   }
 
   void Discard(std::span<const std::string> paths) override { Remove(paths); }
@@ -143,6 +142,12 @@ class S3Store final : public Store {
   std::unique_ptr<Lock> TryLock(const std::string& key) override { return lease_.TryLock(key); }
 
  private:
+  void Copy(const Move& move) {
+    const int64_t size = Size(move.from).value_or(0);
+    lease_.Confirm();
+    bucket_.Copy(KeyOf(move.from), KeyOf(move.to), size);
+  }
+
   std::string KeyOf(std::string_view path) const { return JoinPath(prefix_, path); }
   std::string ArrowPath(std::string_view path) const { return JoinPath(bucket_.name(), KeyOf(path)); }
 

@@ -1,0 +1,50 @@
+#include "connectors/mysql/dialect/probe.h"
+
+#include <fmt/format.h>
+
+#include "connectors/mysql/dialect/session.h"
+#include "connectors/mysql/errors.h"
+#include "core/named_tables.h"
+
+namespace headrace::mysql {
+namespace {
+
+constexpr size_t kSelectionsInStatement = 50;
+// The function rules out the query cache.
+constexpr std::string_view kStart = "SELECT headrace_only_locks, CONNECTION_ID() FROM DUAL WHERE FALSE";
+
+// Neither a subquery nor a call goes without a bracket.
+bool MayReadTables(const std::string& sql) { return sql.find('(') != std::string::npos; }
+
+// A condition that opens the same tables as the selection, and names its own table once.
+std::string ConditionLike(const Selection& selection) {
+  std::string list = MayReadTables(selection.select) ? selection.select + '\n' : "1";
+  std::vector<std::string> expressions = ResultExpressions(selection);
+  expressions.push_back(selection.where);
+  for (const std::string& expression : expressions) {
+    if (MayReadTables(expression)) list += fmt::format(", ({}\n)", expression);
+  }
+  if (selection.table) return fmt::format("EXISTS (SELECT {} FROM {})", list, QuoteTable(*selection.table));
+  return fmt::format("EXISTS ({}\n) AND EXISTS (SELECT {} FROM (SELECT 1) AS q)", selection.query, list);
+}
+
+}  // namespace
+
+Probe::Probe(std::span<const Selection> selections) {
+  for (size_t i = 0; i < selections.size(); ++i) {
+    if (i % kSelectionsInStatement == 0) statements_.emplace_back(kStart);
+    statements_.back() += " AND " + ConditionLike(selections[i]);
+  }
+}
+
+void Probe::Run(Connection& connection) const {
+  for (const std::string& statement : statements_) {
+    try {
+      connection.Execute(statement);
+    } catch (const Error& error) {
+      if (error.code() != code::kUnknownColumn) throw;
+    }
+  }
+}
+
+}  // namespace headrace::mysql
