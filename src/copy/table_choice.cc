@@ -8,6 +8,7 @@
 
 #include "copy/table_catalog.h"
 #include "copy/table_config.h"
+#include "copy/user_split.h"
 #include "core/dialect.h"
 #include "core/error.h"
 #include "core/strings.h"
@@ -65,7 +66,9 @@ TableChoice Choose(const std::optional<TableName>& table, Options options, const
                                    .query = options.query,
                                    .select = options.select,
                                    .where = options.where,
-                                   .limit = options.limit},
+                                   .limit = options.limit,
+                                   .split_by_hand = SplitsByHand(options),
+                                   .predicates = options.predicates},
                      .options = std::move(options)};
   for (const ComputedColumn& column : choice.options.partition_by) {
     if (!column.expression.empty()) choice.selection.computed.push_back(column);

@@ -85,6 +85,8 @@ class Connection {
   // end of the result. If the sink throws, the query is cancelled and the exception passes on.
   virtual void Read(const std::string& query, std::span<const ColumnRead> columns, BatchLimits limits,
                     const BatchSink& sink) = 0;
+  // Whether `Read` has a cheaper way of its own to do what `Dialect::SnapshotProof` does.
+  virtual bool proves_reads() const { return false; }
 };
 
 // `from` is SQL, to follow FROM.

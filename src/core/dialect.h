@@ -93,6 +93,11 @@ class Dialect {
                                   const std::string& exported, const SessionOptions& options);
   // Starts a read-only transaction at an instant of its own, for ranges that the user asked for.
   virtual void BeginAlone(Connection& /*connection*/, const SessionOptions& /*options*/) const {}
+  // A condition for every statement that reads rows or aggregates. It is true in a transaction that this
+  // dialect began, and raises an error wherever else a proxy may send the statement. Empty if none is needed.
+  virtual std::string SnapshotProof() const { return {}; }
+  // Follows each such statement. Throws if what it read turns out not to have been that of the snapshot.
+  virtual void ConfirmRead(Connection& /*connection*/, const Relation& /*relation*/) const {}
   // Makes a connection usable again, at the same instant, after a statement failed. Also called now and then
   // between reads, to let go of what each leaves behind, such as locks on indexes, which a server has few of.
   virtual void Recover(Connection& /*connection*/) const {}

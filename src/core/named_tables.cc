@@ -61,11 +61,35 @@ std::vector<std::vector<NamePart>> NamesAfterFrom(std::string_view query, const 
   return names;
 }
 
+bool HoldsSubquery(std::string_view sql, const SqlSyntax& syntax) {
+  return std::ranges::any_of(TokenizeSql(sql, syntax), [](std::string_view token) {
+    return EqualIgnoringCase(token, "select") || EqualIgnoringCase(token, "table");
+  });
+}
+
+std::vector<std::string> ResultExpressions(const Selection& selection) {
+  std::vector<std::string> expressions = selection.predicates;
+  for (const ComputedColumn& column : selection.computed) expressions.push_back(column.expression);
+  return expressions;
+}
+
+std::vector<std::string> Subqueries(const Selection& selection, const SqlSyntax& syntax) {
+  std::vector<std::string> fragments = ResultExpressions(selection);
+  fragments.insert(fragments.end(), {selection.select, selection.where});
+  std::erase_if(fragments, [&](const std::string& sql) { return !HoldsSubquery(sql, syntax); });
+  return fragments;
+}
+
 std::vector<TableName> TablesInQueries(std::span<const Selection> selections, Dialect& dialect,
                                        Connection& connection) {
-  std::set<TableName> tables;
+  std::set<std::string> queries;
   for (const Selection& selection : selections) {
-    for (const std::vector<NamePart>& name : NamesAfterFrom(selection.query, dialect.syntax())) {
+    queries.insert(selection.query);
+    for (std::string& sql : Subqueries(selection, dialect.syntax())) queries.insert(std::move(sql));
+  }
+  std::set<TableName> tables;
+  for (const std::string& query : queries) {
+    for (const std::vector<NamePart>& name : NamesAfterFrom(query, dialect.syntax())) {
       const auto found = UnlessRefused([&] { return dialect.FindTable(connection, name); });
       if (found && *found) tables.insert(**found);
     }

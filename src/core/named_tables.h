@@ -6,13 +6,22 @@
 
 #include "core/dialect.h"
 
-// The tables that a user's query reads, as far as its text shows them.
+// The tables that a user's SQL reads, as far as its text shows them.
 namespace headrace {
 
 // The names that stand where FROM and JOIN take a table. Some may be none, as in EXTRACT(DAY FROM x).
 std::vector<std::vector<NamePart>> NamesAfterFrom(std::string_view query, const SqlSyntax& syntax);
 
-// Those of the selections' queries that the catalog knows, once each.
+// Whether an expression or a list of them holds a query.
+bool HoldsSubquery(std::string_view sql, const SqlSyntax& syntax);
+
+// The selection's expressions over its result: its computed columns and its predicates.
+std::vector<std::string> ResultExpressions(const Selection& selection);
+
+// Those of the selection's select list, condition and result expressions that hold a query.
+std::vector<std::string> Subqueries(const Selection& selection, const SqlSyntax& syntax);
+
+// The tables of the selections' queries and subqueries that the catalog knows, once each.
 std::vector<TableName> TablesInQueries(std::span<const Selection> selections, Dialect& dialect,
                                        Connection& connection);
 

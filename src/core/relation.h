@@ -35,6 +35,9 @@ struct Selection {
   std::optional<int64_t> limit;
   std::vector<ComputedColumn> computed;
   std::string without_children;  // A condition from `Dialect::WithoutChildren`.
+  // The user's own ranges. They narrow nothing here, but the snapshot must cover what they read.
+  bool split_by_hand = false;
+  std::vector<std::string> predicates;
 };
 
 struct Column {

@@ -91,6 +91,7 @@ Selection Embeddable(Selection selection, const Dialect& dialect) {
   check(selection.select, "--select");
   check(selection.where, "--where");
   for (ComputedColumn& computed : selection.computed) check(computed.expression, computed.name);
+  for (std::string& predicate : selection.predicates) check(predicate, "--predicate");
   return selection;
 }
 
@@ -143,6 +144,13 @@ Provenance TraceSelection(const Selection& selection, Dialect& dialect, Connecti
 void Narrow(Selection& selection, const std::string& condition) {
   selection.where =
       selection.where.empty() ? condition : fmt::format("({}) AND ({})", selection.where, condition);
+}
+
+Range Proven(Range range, const Dialect& dialect) {
+  const std::string proof = dialect.SnapshotProof();
+  if (proof.empty()) return range;
+  range.condition = range.condition.empty() ? proof : fmt::format("({}) AND {}", range.condition, proof);
+  return range;
 }
 
 std::string RangeQuery(const Relation& relation, const Range& range, std::span<const std::string> expressions,

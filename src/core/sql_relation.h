@@ -23,6 +23,9 @@ Provenance TraceSelection(const Selection& selection, Dialect& dialect, Connecti
 // Adds a condition to the selection's own.
 void Narrow(Selection& selection, const std::string& condition);
 
+// The same range, whose statement fails outside the run's snapshot.
+Range Proven(Range range, const Dialect& dialect);
+
 // The query for `expressions` over the rows of a range.
 std::string RangeQuery(const Relation& relation, const Range& range, std::span<const std::string> expressions,
                        const Dialect& dialect);

@@ -47,10 +47,12 @@ class SqlReader final : public Reader {
 
   void Read(const Relation& relation, const Range& range, std::span<const ColumnRead> columns,
             BatchLimits limits, const BatchSink& sink) override {
-    const std::string query = ReadQuery(relation, range, columns, dialect_);
     Guarded([&](Connection& usable) {
+      const std::string query =
+          ReadQuery(relation, usable.proves_reads() ? range : Proven(range, dialect_), columns, dialect_);
       if (++reads_ % kReadsBetweenRecoveries == 0) dialect_.Recover(usable);
       usable.Read(query, columns, limits, sink);
+      dialect_.ConfirmRead(usable, relation);
     });
   }
 
@@ -115,8 +117,12 @@ class SqlSource final : public Source {
   TextRow Aggregate(const Relation& relation, std::span<const std::string> expressions) override {
     Relation unlimited = relation;
     unlimited.selection.limit.reset();
-    const std::string query = RangeQuery(unlimited, {}, expressions, *dialect_);
-    return main_.Guarded([&](Connection& connection) { return connection.Execute(query); }).at(0);
+    const std::string query = RangeQuery(unlimited, Proven({}, *dialect_), expressions, *dialect_);
+    return main_.Guarded([&](Connection& connection) {
+      TextRow row = connection.Execute(query).at(0);
+      dialect_->ConfirmRead(connection, relation);
+      return row;
+    });
   }
 
   bool SharesInstant() const override { return !snapshot_.token.empty(); }

@@ -55,7 +55,7 @@ def test_an_empty_table_keeps_its_types(minilake, connect):
     assert pa.table(headrace.read(connect, table="t")).schema.types == [pa.int32(), pa.date32()]
 
 
-@pytest.mark.filterwarnings("ignore:the ranges gave no single instant")
+@pytest.mark.filterwarnings("ignore:the ranges gave no single instant", "ignore:.* at an instant of its own")
 def test_a_split_read_covers_the_table_and_closes_its_sessions(minilake, workspace, connect, session):
     minilake.execute("CREATE TABLE t AS SELECT i AS id FROM range(1000) AS r(i)")
     frame = session.read.dbapi(

@@ -188,6 +188,23 @@ class MariaDbServer(MySqlServer):
         return tools.debian_packages(_HERE / "mariadb.list")
 
 
+class GaleraServer(MariaDbServer):
+    """The one member of a Galera cluster."""
+
+    def __init__(self):
+        library = next(tools.debian_packages(_HERE / "galera.list").glob("usr/lib/galera/libgalera_smm.so"))
+        address = f"127.0.0.1:{unprivileged.free_port()}"
+        super().__init__(
+            "--wsrep-on=ON",
+            "--wsrep-new-cluster",
+            "--binlog-format=ROW",
+            "--wsrep-cluster-address=gcomm://",
+            f"--wsrep-node-address={address}",
+            f"--wsrep-provider={library}",
+            f"--wsrep-provider-options=gmcast.listen_addr=tcp://{address};gcache.size=16M",
+        )
+
+
 class MySqlSource:
     """For the shared suites, whose SQL is the standard's."""
 

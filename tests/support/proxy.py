@@ -38,6 +38,10 @@ class Proxy:
     def on_fault(self):
         """Called just before each fault."""
 
+    def on_request(self, data):
+        """Returns what the server gets in place of bytes from the client."""
+        return data
+
     def on_answer(self, before, after):
         """Called before bytes from the server go on, with the connection's count before and after them."""
 
@@ -56,7 +60,7 @@ class Proxy:
             while data := client.recv(1 << 16):
                 self.round_trips += answered.is_set()
                 answered.clear()
-                server.sendall(data)
+                server.sendall(self.on_request(data))
         _shut(server)
 
     def _relay_answers(self, client, server, answered):

@@ -52,6 +52,7 @@ class GuestConnection final : public Connection {
             const BatchSink& sink) override {
     host_->Read(query, columns, limits, sink);
   }
+  bool proves_reads() const override { return host_->proves_reads(); }
 
  private:
   std::unique_ptr<Connection> host_;

@@ -78,8 +78,9 @@ class StandardDialect final : public Dialect {
 
   Snapshot BeginSnapshot(Connection& /*connection*/, std::span<const Selection> selections,
                          const SessionOptions& /*options*/) override {
-    if (selections.size() < 2) return {};
-    return {.notices = {"the tables gave no single instant, unless the connection's own transaction does"}};
+    if (selections.size() < 2 && std::ranges::none_of(selections, &Selection::split_by_hand)) return {};
+    return {.notices = {
+                "the tables or ranges gave no single instant, unless the connection's own transaction does"}};
   }
 
   // Transactions are the driver's.

@@ -98,8 +98,9 @@ Partitions PlanPartitions(Source& source, std::string_view server, const Relatio
   }
   for (const Range& range : SplitsByHand(options) ? SplitByHand(relation, plan, options, source, notices)
                                                   : std::vector<Range>(1)) {
-    partitions.queries.push_back((is_postgres ? "DECLARE headrace_rows NO SCROLL CURSOR FOR " : "") +
-                                 RangeQuery(relation, range, values, dialect));
+    partitions.queries.push_back(
+        (is_postgres ? "DECLARE headrace_rows NO SCROLL CURSOR FOR " : "") +
+        RangeQuery(relation, is_postgres ? Proven(range, dialect) : range, values, dialect));
   }
   if (partitions.queries.size() > 1 && !(is_postgres && source.SharesInstant()))
     notices.emplace_back("the partitions gave no single instant, since they could not share a snapshot");

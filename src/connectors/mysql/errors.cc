@@ -33,6 +33,7 @@ constexpr Rule kStatementRules[] = {
     {1153, ErrorKind::kSource, "shorten the SQL, or raise the server's max_allowed_packet"},
     {1205, ErrorKind::kTimeout,
      "another session has locked a table; try again later, or raise --lock-timeout"},
+    {1213, ErrorKind::kConnection, "the server rolled back the run's transaction; run again"},
     {1301, ErrorKind::kSource, "raise the server's max_allowed_packet"},
     {1412, ErrorKind::kSource, "the table was rebuilt as the run began; run again"},
     {1461, ErrorKind::kSource, "raise the server's max_prepared_stmt_count"},
@@ -77,6 +78,12 @@ Error StatementError(int number, std::string_view message) {
         "a TIMESTAMP falls in an hour that the session's zone repeats, and outside a table MySQL cannot tell "
         "its two halves apart",
         "add --session-init-statement \"SET time_zone = '+00:00'\", which makes the times in your SQL UTC"};
+  }
+  if (number == kOutOfRange && message.find(kSessionMark) != std::string_view::npos) {
+    return {ErrorKind::kConnection,
+            "a read ran outside the run's transaction, as after a silent reconnect or through a proxy that "
+            "balances statements over servers",
+            "connect to one server directly, or make the proxy keep each transaction on one connection"};
   }
   return Explained(kStatementRules, {number, ErrorKind::kSource, ""}, message);
 }

@@ -10,7 +10,13 @@ namespace headrace::mysql {
 // Stands in the expression whose overflow means that a TIMESTAMP is ambiguous.
 inline constexpr std::string_view kRepeatedHourMark = "headrace_repeated_hour";
 
+// The user variable that a session of Headrace's has set. It stands in the expression whose overflow means
+// that a statement ran in another session.
+inline constexpr std::string_view kSessionMark = "headrace_session";
+
 namespace code {
+inline constexpr std::string_view kUnknownColumn = "1054";
+inline constexpr std::string_view kTableNotLocked = "1100";
 inline constexpr std::string_view kNoTablePrivilege = "1142";
 inline constexpr std::string_view kValueOverPacketSize = "1301";
 }  // namespace code

@@ -13,6 +13,9 @@ namespace {
 // The driver's message is the server's, between its severity and a line of the driver's own.
 Error PostgresError(std::span<const Diagnostic> records) {
   Error general = StatementError(records);
+  // The driver fails a statement over this warning.
+  if (general.code() == postgres::sqlstate::kNoTransaction)
+    return postgres::StatementError({.sqlstate = general.code()});
   std::string_view text = records[0].text;
   const size_t start = text.find("ERROR: ");
   if (general.code().starts_with("08") || start == std::string_view::npos) return general;

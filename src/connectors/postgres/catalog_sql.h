@@ -10,6 +10,11 @@
 // What the queries on the catalog have in common.
 namespace headrace::postgres {
 
+// The relations that the session has locked. It ends in a condition that others may follow.
+inline constexpr const char* kOwnLocks =
+    "SELECT relation FROM pg_catalog.pg_locks WHERE locktype = 'relation' AND pid = "
+    "pg_catalog.pg_backend_pid()";
+
 // An array of the tables' OIDs. The statement fails if one of them does not exist.
 std::string OidArray(const Dialect& dialect, std::span<const TableName> tables);
 

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "connectors/postgres/errors.h"
+#include "connectors/postgres/proof.h"
 #include "core/cancel.h"
 #include "core/detach.h"
 #include "core/socket_waiter.h"
@@ -61,7 +62,7 @@ std::vector<Result> Client::Run(const std::string& sql, std::optional<std::chron
 void Client::Copy(const std::string& query, CopyDecoder& decoder) {
   patience_.reset();
   try {
-    const bool is_unread = Send(fmt::format("COPY ({}) TO STDOUT (FORMAT binary)", query));
+    const bool is_unread = Send(fmt::format("SELECT {}; COPY ({}) TO STDOUT (FORMAT binary)", kProof, query));
     if (ownership_ && is_unread) receiver_ = ReceiveFromSocket(connection_);
     if (!receiver_) {
       Collect();

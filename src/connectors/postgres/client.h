@@ -37,7 +37,8 @@ class Client {
   // One result for each statement of `sql`. With `patience`, a server that takes longer counts as lost.
   std::vector<Result> Run(const std::string& sql, std::optional<std::chrono::milliseconds> patience = {});
 
-  // Streams a query as a binary COPY, and checks the server's count of its rows.
+  // Streams a query as a binary COPY, and checks the server's count of its rows. The proof of the snapshot
+  // goes before it in the same message, where it costs nothing for each row.
   void Copy(const std::string& query, CopyDecoder& decoder);
 
   // The PGconn is in an unknown state, and can only be closed.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "connectors/postgres/catalog_sql.h"
+#include "connectors/postgres/citus.h"
 #include "connectors/postgres/types.h"
 #include "core/error.h"
 #include "core/strings.h"
@@ -77,6 +78,7 @@ struct Member {
   // TimescaleDB keeps compressed rows elsewhere, and leaves them out of any read of ONLY a chunk or of its
   // pages.
   bool hypertable;
+  bool distributed = false;
 };
 
 // Each table comes before its descendants. Sizes are the files' own: the planner's estimate may be far out.
@@ -112,7 +114,8 @@ Member ParseMember(const Dialect& dialect, const TextRow& row) {
 
 Access AccessTo(std::span<const Member> members) {
   const Member& root = members.front();
-  if (root.kind == 'v' || root.kind == 'f' || std::ranges::any_of(members, &Member::hypertable)) {
+  if (root.kind == 'v' || root.kind == 'f' || std::ranges::any_of(members, &Member::hypertable) ||
+      std::ranges::any_of(members, &Member::distributed)) {
     return Access::kOpaque;
   }
   if (members.size() == 1 && root.kind != 'p') return Access::kLeaves;
@@ -132,6 +135,7 @@ void AddMembers(const Dialect& dialect, std::span<const Member> members, Describ
   layout.name = root.leaf.name;
   layout.alias = dialect.Quote(root.name.name);
   layout.access = AccessTo(members);
+  layout.runs_code = layout.access == Access::kOpaque || root.row_security;
   layout.has_descendants = members.size() > 1 || root.kind == 'p';
   for (const Member& member : members) {
     if (member.kind == 'p' || member.kind == 'v') continue;
@@ -142,6 +146,8 @@ void AddMembers(const Dialect& dialect, std::span<const Member> members, Describ
     if (member.kind == 'f') relation.notices.push_back(ForeignTableNotice(member.name));
   }
   if (root.row_security) relation.notices.push_back(RowSecurityNotice(root.name));
+  if (std::ranges::any_of(members, &Member::distributed))
+    relation.notices.push_back(DistributedTableNotice(root.name));
   // A key does not reach into the tables that inherit from its own.
   if (members.size() > 1 && root.kind != 'p') relation.primary_key.clear();
   relation.from = From(layout);
@@ -155,7 +161,7 @@ std::vector<DescribedTable> DescribeTables(const Dialect& dialect, Connection& c
   const std::string oids = OidArray(dialect, tables);
   const std::vector<std::string> queries = {
       TypesQuery(fmt::format("SELECT atttypid FROM pg_catalog.pg_attribute WHERE attrelid = ANY ({})", oids)),
-      kMoneyScale, ColumnsQuery(oids), MembersQuery(oids)};
+      kMoneyScale, ColumnsQuery(oids), MembersQuery(oids), std::string(kHasCitus)};
   const std::vector<TextRows> results = connection.QueryAll(queries);
 
   std::vector<DescribedTable> described(tables.size());
@@ -163,8 +169,11 @@ std::vector<DescribedTable> DescribeTables(const Dialect& dialect, Connection& c
   for (const TextRow& row : results.at(2))
     AddColumn(dialect, row, types, described.at(IntegerOrZero(row[0]) - 1));
   std::vector<std::vector<Member>> members(tables.size());
-  for (const TextRow& row : results.at(3))
-    members.at(IntegerOrZero(row[0]) - 1).push_back(ParseMember(dialect, row));
+  const std::set<int64_t> distributed = DistributedTables(connection, results.at(4));
+  for (const TextRow& row : results.at(3)) {
+    Member& member = members.at(IntegerOrZero(row[0]) - 1).emplace_back(ParseMember(dialect, row));
+    member.distributed = distributed.contains(member.leaf.oid);
+  }
   for (size_t i = 0; i < tables.size(); ++i) {
     if (members[i].empty()) {
       throw Error(ErrorKind::kSource, fmt::format("{} was replaced as the run began", tables[i].Display()),

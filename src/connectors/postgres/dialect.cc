@@ -8,6 +8,8 @@
 
 #include "connectors/postgres/catalog_sql.h"
 #include "connectors/postgres/describe.h"
+#include "connectors/postgres/late_changes.h"
+#include "connectors/postgres/proof.h"
 #include "connectors/postgres/provenance.h"
 #include "connectors/postgres/session.h"
 #include "connectors/postgres/snapshot.h"
@@ -15,10 +17,17 @@
 #include "connectors/postgres/transactions.h"
 #include "connectors/postgres/types.h"
 #include "core/error.h"
+#include "core/named_tables.h"
 #include "core/strings.h"
 
 namespace headrace::postgres {
 namespace {
+
+// Whether the user's SQL about a table may hold a call of a function, or a subquery.
+bool MayCall(const Selection& selection) {
+  const std::string sql = selection.select + selection.where + Join(ResultExpressions(selection), "");
+  return sql.find('(') != std::string::npos;
+}
 
 class PostgresDialect : public Dialect {
  public:
@@ -67,6 +76,7 @@ class PostgresDialect : public Dialect {
       const TableName& name = tables[relations.size()];
       // `tableoid` is only to be had from the table itself.
       if (without_children_.contains(name)) table.relation.from = table.layout.name;
+      if (table.layout.runs_code) running_code_.insert(name);
       layouts_[name] = std::move(table.layout);
       relations.push_back(std::move(table.relation));
     }
@@ -93,6 +103,7 @@ class PostgresDialect : public Dialect {
     Prepare(session, selections);
     LockedSnapshot begun = postgres::BeginSnapshot(*this, connection, session, selections);
     locks_ = std::move(begun.locks);
+    server_version_ = begun.server_version;
     return std::move(begun.snapshot);
   }
 
@@ -101,9 +112,10 @@ class PostgresDialect : public Dialect {
     return postgres::JoinSnapshot(*this, connection, Session(options), snapshot, locks_);
   }
 
-  // The token, the tables to lock and the probes, with NUL between them, which SQL cannot hold.
+  // The token, the tables to lock, the server's version and the probes, with NUL between them, which SQL
+  // cannot hold.
   std::string ExportSnapshot(const Snapshot& snapshot) const override {
-    Statements parts{snapshot.token, locks_.tables};
+    Statements parts{snapshot.token, locks_.tables, std::to_string(server_version_)};
     Append(parts, locks_.probes);
     return Join(parts, {"\0", 1});
   }
@@ -112,7 +124,8 @@ class PostgresDialect : public Dialect {
                           const std::string& exported, const SessionOptions& options) override {
     const Statements parts = SplitAt(exported, '\0');
     const Snapshot snapshot{.token = parts.at(0)};
-    locks_ = {.tables = parts.at(1), .probes = {parts.begin() + 2, parts.end()}};
+    locks_ = {.tables = parts.at(1), .probes = {parts.begin() + 3, parts.end()}};
+    server_version_ = IntegerOrZero(parts.at(2));
     Prepare(Session(options), selections);
     if (JoinSnapshot(connection, snapshot, options)) return snapshot;
     throw Error(ErrorKind::kSource, "the snapshot of this read has been released, or DDL is waiting for it",
@@ -121,6 +134,16 @@ class PostgresDialect : public Dialect {
 
   void BeginAlone(Connection& connection, const SessionOptions& options) const override {
     postgres::BeginAlone(connection, Session(options));
+  }
+
+  std::string SnapshotProof() const override { return std::string(kProof); }
+
+  void ConfirmRead(Connection& connection, const Relation& relation) const override {
+    const std::optional<TableName>& table = relation.selection.table;
+    if (table && !running_code_.contains(*table)) return;
+    std::vector<TableName> pinned;
+    if (table && layouts_.at(*table).access != Access::kOpaque) pinned.push_back(*table);
+    RefuseLateChanges(connection, server_version_, OidArray(*this, pinned));
   }
 
   void Recover(Connection& connection) const override { postgres::Recover(connection); }
@@ -136,13 +159,16 @@ class PostgresDialect : public Dialect {
     end_ = session.End();
     for (const Selection& selection : selections) {
       if (!selection.without_children.empty()) without_children_.insert(*selection.table);
+      if (selection.table && MayCall(selection)) running_code_.insert(*selection.table);
     }
   }
 
   TableFinder finder_;
   Locks locks_;
+  int64_t server_version_ = 0;
   Statements end_;
   std::set<TableName> without_children_;
+  std::set<TableName> running_code_;  // Tables whose reads may reach others that are not locked.
   std::map<TableName, Layout> layouts_;
 };
 

@@ -6,6 +6,7 @@
 #include <cctype>
 #include <vector>
 
+#include "connectors/postgres/proof.h"
 #include "core/strings.h"
 
 namespace headrace::postgres {
@@ -34,6 +35,9 @@ constexpr Rule kStatementRules[] = {
     {"57014", "timeout", ErrorKind::kTimeout, "raise --query-timeout"},
     {"55P03", "", ErrorKind::kTimeout,
      "another session is altering a table; try again later, or raise --lock-timeout"},
+    {"08P01", "statement pooling", ErrorKind::kSource,
+     "a snapshot needs a transaction: use a pool in session or transaction mode, or connect to the server "
+     "itself"},
     {"57P", "", ErrorKind::kConnection, ""},
     {"53300", "", ErrorKind::kConnection, kBusyHint},
     {"42501", "", ErrorKind::kSource,
@@ -110,6 +114,13 @@ Error WithSqlstate(ErrorKind kind, const std::string& text, std::string_view hin
 }  // namespace
 
 Error StatementError(const ServerMessage& message) {
+  if (message.sqlstate == sqlstate::kNoTransaction ||
+      (message.sqlstate == "22P02" && message.text.find(kOutsideSnapshot) != std::string::npos)) {
+    return {
+        ErrorKind::kSource,
+        "a read was sent outside the run's transaction, as by a proxy that balances statements over servers",
+        "connect to one server directly, or make the proxy keep each transaction on one connection"};
+  }
   std::string text = message.text;
   if (!message.detail.empty()) text += ": " + Clause(OneLine(message.detail));
   const Rule* rule = Match(kStatementRules, message.sqlstate, message.text);

@@ -11,6 +11,7 @@ namespace sqlstate {
 inline constexpr std::string_view kDeadlock = "40P01";
 inline constexpr std::string_view kLockNotAvailable = "55P03";
 inline constexpr std::string_view kNoPrivilege = "42501";
+inline constexpr std::string_view kNoTransaction = "25P01";
 inline constexpr std::string_view kUndefinedTable = "42P01";
 }  // namespace sqlstate
 

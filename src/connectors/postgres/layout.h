@@ -32,6 +32,7 @@ struct Layout {
   std::string columns;  // With commas between.
   Access access = Access::kOpaque;
   bool has_descendants = false;
+  bool runs_code = false;  // A view or a policy, or the server itself, decides which tables a read reaches.
   std::vector<Leaf> leaves;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "connectors/postgres/proof.h"
 #include "core/strings.h"
 
 namespace headrace::postgres {
@@ -43,7 +44,8 @@ std::vector<TextRows> LibpqConnection::Query(std::span<const std::string> statem
 
 std::vector<ResultColumn> LibpqConnection::Describe(const std::string& query) {
   // One round trip, where preparing and describing take two.
-  const std::vector<Result> results = client_.Run(fmt::format("SELECT * FROM ({}) AS q LIMIT 0", query));
+  const std::vector<Result> results =
+      client_.Run(fmt::format("SELECT {}; SELECT * FROM ({}) AS q LIMIT 0", kProof, query));
   const PGresult* result = results.back().get();
   std::vector<ResultColumn> columns(pq_.PQnfields(result));
   for (int i = 0; i < std::ssize(columns); ++i) {

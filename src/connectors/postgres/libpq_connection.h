@@ -21,6 +21,7 @@ class LibpqConnection : public Connection {
   std::vector<ResultColumn> Describe(const std::string& query) override;
   void Read(const std::string& query, std::span<const ColumnRead> columns, BatchLimits limits,
             const BatchSink& sink) override;
+  bool proves_reads() const override { return true; }
 
   // `QueryAll` with the patience of `Client::Run`.
   std::vector<TextRows> Query(std::span<const std::string> statements,

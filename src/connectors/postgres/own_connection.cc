@@ -50,6 +50,7 @@ class OwnConnection final : public Connection {
             const BatchSink& sink) override {
     connection_.Read(query, columns, limits, sink);
   }
+  bool proves_reads() const override { return connection_.proves_reads(); }
 
   std::vector<TextRows> QueryAll(std::span<const std::string> statements) override {
     if (!backend_.empty()) return connection_.QueryAll(statements);

@@ -7,7 +7,10 @@
 #include <utility>
 
 #include "connectors/postgres/catalog_sql.h"
+#include "connectors/postgres/citus.h"
 #include "connectors/postgres/errors.h"
+#include "connectors/postgres/proof.h"
+#include "core/named_tables.h"
 #include "core/strings.h"
 
 namespace headrace::postgres {
@@ -16,13 +19,11 @@ namespace {
 constexpr int kAttempts = 10;
 constexpr const char* kSavepoint = "SAVEPOINT headrace";
 
-constexpr const char* kOwnLocks =
-    "SELECT relation FROM pg_catalog.pg_locks WHERE locktype = 'relation' AND pid = "
-    "pg_catalog.pg_backend_pid()";
-
-constexpr const char* kHasTemporaryTables =
+// Whether it has temporary tables, and the server's version.
+constexpr const char* kSessionFacts =
     "SELECT pg_catalog.pg_my_temp_schema() <> 0 AND EXISTS "
-    "(SELECT FROM pg_catalog.pg_class WHERE relnamespace = pg_catalog.pg_my_temp_schema())";
+    "(SELECT FROM pg_catalog.pg_class WHERE relnamespace = pg_catalog.pg_my_temp_schema()), "
+    "pg_catalog.current_setting('server_version_num')";
 
 // A relation that the transaction has locked.
 struct Held {
@@ -63,10 +64,29 @@ std::vector<Held> ParseHeld(const TextRows& rows) {
   return held;
 }
 
-bool MayHoldSubquery(const Selection& selection) {
-  const std::string sql = Lower(selection.select + ' ' + selection.where);
-  return sql.find("select") != std::string::npos || sql.find("table") != std::string::npos;
+// Queries without rows that lock what the selection's subqueries read.
+Statements SubqueryProbes(const Selection& selection, const std::string& from) {
+  const std::string rows =
+      fmt::format("SELECT {} FROM {} WHERE ({})", selection.select.empty() ? "*" : selection.select, from,
+                  selection.where.empty() ? "true" : selection.where);
+  Statements probes;
+  if (HoldsSubquery(selection.select, kSyntax) || HoldsSubquery(selection.where, kSyntax))
+    probes.push_back(rows + " LIMIT 0");
+  std::vector<std::string> terms;
+  for (const std::string& expression : ResultExpressions(selection)) {
+    if (HoldsSubquery(expression, kSyntax)) terms.push_back(fmt::format("({}) IS NULL", expression));
+  }
+  // They may use the names of the select list, and those of the table.
+  if (!terms.empty()) {
+    probes.push_back(
+        fmt::format("SELECT FROM {} WHERE EXISTS (SELECT FROM ({}) AS headrace_query WHERE {}) LIMIT 0", from,
+                    rows, Join(terms, " OR ")));
+  }
+  return probes;
 }
+
+// Ends the start of a reading transaction.
+Statements Seal() { return {std::string(kMarkTransaction), kSavepoint}; }
 
 // Takes a snapshot at which everything that the selections read is locked and unchanged.
 //
@@ -75,7 +95,7 @@ bool MayHoldSubquery(const Selection& selection) {
 // between, it all starts again.
 class Coordinator {
  public:
-  Coordinator(const Dialect& dialect, Connection& connection, const Session& session,
+  Coordinator(Dialect& dialect, Connection& connection, const Session& session,
               std::span<const Selection> selections)
       : dialect_(dialect), connection_(connection), session_(session), selections_(selections) {
     for (const Selection& selection : selections) {
@@ -88,7 +108,8 @@ class Coordinator {
       if (attempt > 0) connection_.ExecuteAll(session_.BeginLooking());
       if (!Survey()) continue;
       try {
-        if (std::optional<Snapshot> snapshot = Take()) return {std::move(*snapshot), std::move(locks_)};
+        if (std::optional<Snapshot> snapshot = Take())
+          return {std::move(*snapshot), std::move(locks_), version_};
       } catch (const Error& error) {
         if (!AskForLess(error)) throw;
       }
@@ -109,15 +130,20 @@ class Coordinator {
       const std::string from =
           selection.table ? dialect_.Quote(*selection.table) : fmt::format("({}) AS q", selection.query);
       if (!selection.table) locks_.probes.push_back(fmt::format("SELECT FROM {} LIMIT 0", from));
-      if (!probe_fragments_ || !MayHoldSubquery(selection)) continue;
-      fragments = true;
-      locks_.probes.push_back(fmt::format("SELECT {} FROM {} WHERE ({}) LIMIT 0", selection.select, from,
-                                          selection.where.empty() ? "true" : selection.where));
+      if (!probe_fragments_) continue;
+      const Statements probes = SubqueryProbes(selection, from);
+      fragments = fragments || !probes.empty();
+      Append(locks_.probes, probes);
+    }
+    if (!probe_fragments_) {
+      for (const TableName& table : TablesInQueries(selections_, dialect_, connection_))
+        locks_.probes.push_back(fmt::format("SELECT FROM {} LIMIT 0", dialect_.Quote(table)));
     }
     try {
       Discover();
     } catch (const Error& error) {
       // A fragment may use the names that a query's columns are given later. Its own faults show then, too.
+      // Its tables are then taken from its text.
       if (!fragments || error.kind() != ErrorKind::kSource) throw;
       probe_fragments_ = false;
       return false;
@@ -169,29 +195,33 @@ class Coordinator {
     const std::string unlocked_partitions =
         fmt::format("{} SELECT FROM tree WHERE NOT root AND oid NOT IN ({})",
                     WithTree(OidArray(dialect_, whole_)), kOwnLocks);
-    Append(statements, {locks_.probes.empty() ? "SELECT WHERE false" : HeldQuery(), unlocked_partitions,
-                        kHasTemporaryTables, export_ ? "SELECT pg_catalog.pg_export_snapshot()" : "SELECT ''",
-                        kSavepoint});
+    Append(statements,
+           {locks_.probes.empty() ? "SELECT WHERE false" : HeldQuery(), unlocked_partitions, kSessionFacts,
+            export_ ? "SELECT pg_catalog.pg_export_snapshot()" : "SELECT ''", std::string(kHasCitus)});
+    Append(statements, Seal());
     const std::vector<TextRows> results = connection_.QueryAll(statements);
-    const std::span<const TextRows> answers = std::span(results).last(5);
+    const std::span<const TextRows> answers = std::span(results).last(5 + Seal().size());
 
     const std::vector<Held> held = ParseHeld(answers[0]);
     for (const Held& relation : held) expected_.erase(relation.oid);
     if (!expected_.empty() || std::ranges::any_of(held, &Held::changed) || !answers[1].empty()) {
       return std::nullopt;
     }
-    Snapshot snapshot{.private_to_session = IsTrue(answers[2].at(0).at(0)), .notices = Notices(held)};
+    version_ = IntegerOrZero(answers[2].at(0).at(1));
+    Snapshot snapshot{.private_to_session = IsTrue(answers[2].at(0).at(0)),
+                      .notices = Notices(held, DistributedTables(connection_, answers[4]))};
     if (!snapshot.private_to_session) snapshot.token = answers[3].at(0).at(0).value_or("");
     return snapshot;
   }
 
   // About what is read through queries and views. Named tables have notices of their own.
-  std::vector<std::string> Notices(std::span<const Held> held) const {
+  std::vector<std::string> Notices(std::span<const Held> held, const std::set<int64_t>& distributed) const {
     std::vector<std::string> notices;
     for (const Held& relation : held) {
       if (std::ranges::find(named_, relation.name) != named_.end()) continue;
       if (relation.row_security) notices.push_back(RowSecurityNotice(relation.name));
       if (relation.foreign) notices.push_back(ForeignTableNotice(relation.name));
+      if (distributed.contains(relation.oid)) notices.push_back(DistributedTableNotice(relation.name));
     }
     return notices;
   }
@@ -207,7 +237,7 @@ class Coordinator {
     return std::exchange(export_, false);
   }
 
-  const Dialect& dialect_;
+  Dialect& dialect_;
   Connection& connection_;
   const Session& session_;
   std::span<const Selection> selections_;
@@ -218,13 +248,14 @@ class Coordinator {
   bool export_ = true;
 
   Locks locks_;
+  int64_t version_ = 0;
   std::vector<TableName> whole_;  // Locked with all their partitions.
   std::set<int64_t> expected_;    // What the probes locked before the snapshot.
 };
 
 }  // namespace
 
-LockedSnapshot BeginSnapshot(const Dialect& dialect, Connection& connection, const Session& session,
+LockedSnapshot BeginSnapshot(Dialect& dialect, Connection& connection, const Session& session,
                              std::span<const Selection> selections) {
   return Coordinator(dialect, connection, session, selections).Begin();
 }
@@ -242,7 +273,7 @@ bool JoinSnapshot(const Dialect& dialect, Connection& connection, const Session&
     Append(statements, locks.probes);
     statements.push_back(session.LockTimeout());
   }
-  statements.emplace_back(kSavepoint);
+  Append(statements, Seal());
   try {
     connection.ExecuteAll(statements);
     return true;
@@ -255,10 +286,12 @@ bool JoinSnapshot(const Dialect& dialect, Connection& connection, const Session&
 void BeginAlone(Connection& connection, const Session& session) {
   Statements statements = session.BeginReading();
   Append(statements, session.Settle());
-  statements.emplace_back(kSavepoint);
+  Append(statements, Seal());
   connection.ExecuteAll(statements);
 }
 
-void Recover(Connection& connection) { connection.Execute(fmt::format("ROLLBACK TO {}", kSavepoint)); }
+void Recover(Connection& connection) {
+  connection.ExecuteAll({{fmt::format("ROLLBACK TO {}", kSavepoint), fmt::format("SELECT {}", kProof)}});
+}
 
 }  // namespace headrace::postgres

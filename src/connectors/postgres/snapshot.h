@@ -20,9 +20,10 @@ struct Locks {
 struct LockedSnapshot {
   Snapshot snapshot;
   Locks locks;
+  int64_t server_version = 0;  // As in `server_version_num`.
 };
 
-LockedSnapshot BeginSnapshot(const Dialect& dialect, Connection& connection, const Session& session,
+LockedSnapshot BeginSnapshot(Dialect& dialect, Connection& connection, const Session& session,
                              std::span<const Selection> selections);
 
 // False if DDL is waiting for the coordinator's locks: queueing behind it would hang the run.

@@ -23,8 +23,12 @@ constexpr int kReadSize = 256 << 10;  // Stays in the processor's cache until it
 constexpr char kData = 'd';
 constexpr char kDone = 'c';
 
-// The start of the data, and what a server may say at any time: a notice, a notification or a setting.
-bool IsPassedOver(char kind) { return kind == 'H' || kind == 'N' || kind == 'A' || kind == 'S'; }
+// The result of a statement before the COPY; the start of the data; and what a server may say at any time: a
+// notice, a notification or a setting.
+bool IsPassedOver(char kind) {
+  return kind == 'T' || kind == 'D' || kind == 'C' || kind == 'H' || kind == 'N' || kind == 'A' ||
+         kind == 'S';
+}
 
 [[noreturn]] void ThrowLost(int cause) {
   throw LostConnection(cause == 0 ? "the server closed the connection unexpectedly"

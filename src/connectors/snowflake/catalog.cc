@@ -6,6 +6,7 @@
 #include "connectors/snowflake/dialect.h"
 #include "connectors/snowflake/errors.h"
 #include "connectors/snowflake/types.h"
+#include "core/named_tables.h"
 #include "core/strings.h"
 
 namespace headrace::snowflake {
@@ -110,15 +111,20 @@ Snapshot SnowflakeDialect::BeginSnapshot(Connection& connection, std::span<const
                                          const SessionOptions& options) {
   coordinator_ = &dynamic_cast<Session&>(connection);
   Snapshot snapshot{.private_to_session = !options.init_statements.empty()};
-  if (selections.size() < 2 && !split_by_hand_) return snapshot;
+  if (selections.size() < 2 && std::ranges::none_of(selections, &Selection::split_by_hand)) return snapshot;
   const bool all_have_history = std::ranges::all_of(selections, [&](const Selection& selection) {
     const auto found = Catalog(connection).find(selection.table.value_or(TableName{}));
     return found != catalog_->end() && found->second.has_history;
   });
   if (!all_have_history) {
-    if (selections.size() > 1)
-      snapshot.notices = {"each table is read at an instant of its own, since not all have Time Travel"};
+    snapshot.notices = {
+        "each table or range is read at an instant of its own, since not all have Time Travel"};
     return snapshot;
+  }
+  for (const Selection& selection : selections) {
+    if (Subqueries(selection, syntax()).empty()) continue;
+    snapshot.notices = {
+        "the tables of a subquery are read at an instant of their own for each table or range"};
   }
   instant_ =
       connection.Execute("SELECT " + TimeText("CURRENT_TIMESTAMP()", *TimestampTzType())).at(0).at(0).value();

@@ -11,8 +11,7 @@ namespace headrace::snowflake {
 // Names are exact: `StoredName` decides what new tables and columns are called.
 class SnowflakeDialect final : public WarehouseDialect {
  public:
-  explicit SnowflakeDialect(std::shared_ptr<Account> account, bool split_by_hand = false)
-      : account_(std::move(account)), split_by_hand_(split_by_hand) {}
+  explicit SnowflakeDialect(std::shared_ptr<Account> account) : account_(std::move(account)) {}
 
   const std::shared_ptr<Account>& account() const { return account_; }
   // The session of a source that has begun, in which its init statements ran.
@@ -65,7 +64,6 @@ class SnowflakeDialect final : public WarehouseDialect {
   const std::map<TableName, Listed>& Catalog(Connection& connection);
 
   std::shared_ptr<Account> account_;
-  bool split_by_hand_;
   Session* coordinator_ = nullptr;
   std::optional<std::map<TableName, Listed>> catalog_;
   std::string instant_;  // At which all tables are read. Empty if each is read as it is by then.

@@ -24,7 +24,7 @@ std::shared_ptr<Account> OpenAccount(const Location& location, ErrorKind refusal
 std::unique_ptr<Source> OpenSource(const Location& location, const SourceOptions& options) {
   const std::shared_ptr<Account> account = OpenAccount(location, ErrorKind::kSource, options.session);
   return OpenSqlSource(
-      std::make_unique<snowflake::SnowflakeDialect>(account, options.split_by_hand),
+      std::make_unique<snowflake::SnowflakeDialect>(account),
       [account](const SessionOptions& session) { return account->Connect(session); }, options.session);
 }
 

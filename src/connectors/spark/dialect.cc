@@ -78,10 +78,11 @@ class SparkDialect final : public WarehouseDialect {
 
   Snapshot BeginSnapshot(Connection& /*connection*/, std::span<const Selection> selections,
                          const SessionOptions& /*options*/) override {
-    if (selections.size() < 2) return {};
+    if (selections.size() < 2 && std::ranges::none_of(selections, &Selection::split_by_hand)) return {};
     return {
-        .notices = {fmt::format("{} has no snapshot across tables, so each is read at an instant of its own",
-                                cluster_.name)}};
+        .notices = {fmt::format(
+            "{} has no snapshot across statements, so each table or range is read at an instant of its own",
+            cluster_.name)}};
   }
   void EndSnapshot(Connection& /*connection*/) const override {}
 

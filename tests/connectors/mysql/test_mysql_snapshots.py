@@ -7,6 +7,7 @@ import threading
 import pyarrow.compute as pc
 import pytest
 from support.command import copy, fail, notices, start
+from support.files import ids
 from support.mysql import run
 from support.proxy import Proxy, Rendezvous
 from support.waiting import eventually
@@ -139,9 +140,87 @@ def test_a_locked_table_is_awaited_for_the_lock_timeout(db, lake):
     assert "--lock-timeout" in error
 
 
-def test_an_engine_without_snapshots_is_named(db, lake):
-    db.execute("CREATE TABLE t (id int) ENGINE = MyISAM; INSERT INTO t VALUES (1)")
-    assert "its engine is MyISAM" in notices(copy(db.url, lake.location, "--table", "t"))
+@pytest.mark.parametrize(
+    "reading",
+    [
+        ["--table", "m"],
+        ["--table", "w"],
+        ["--query", "SELECT * FROM m", "--into", "t"],
+        ["--table", "t", "--where", "id IN (SELECT id FROM m)"],
+    ],
+    ids=["table", "view", "query", "subquery"],
+)
+def test_an_engine_without_snapshots_is_named(db, lake, reading):
+    db.execute("""CREATE TABLE m (id int) ENGINE = MyISAM; CREATE TABLE t (id int);
+                  CREATE VIEW v AS SELECT * FROM m; CREATE VIEW w AS SELECT * FROM v""")
+    assert "is MyISAM, not InnoDB" in notices(copy(db.url, lake.location, *reading))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["--where", "id IN (SELECT id FROM wanted)"],
+        ["--where", "id = first_wanted()"],
+        ["--select", "id, id + 1 AS later", "--predicate", "later > (SELECT id FROM wanted)"],
+        ["--partition-by", "wanted=id IN (SELECT id FROM wanted)"],
+        ["--mode", "append", "--key", "id", "--cursor", "(SELECT id FROM wanted)"],
+    ],
+    ids=["where", "function", "predicate", "partition", "cursor"],
+)
+def test_a_table_that_a_subquery_reads_is_locked_first(db, lake, options):
+    db.execute("""CREATE TABLE t AS SELECT 1 AS id; CREATE TABLE wanted (id int);
+        CREATE FUNCTION first_wanted() RETURNS int READS SQL DATA RETURN (SELECT min(id) FROM wanted)""")
+    with db.connect(autocommit=True) as reload:
+        run(reload, "LOCK TABLES wanted WRITE")
+        process = start("copy", db.url, lake.location, "--table", "t", *options)
+        eventually(lambda: db.sessions("STATE LIKE '%metadata lock'"))
+        run(reload, "TRUNCATE wanted")
+        run(reload, "INSERT INTO wanted VALUES (1)")
+    _, error = process.communicate()
+    assert process.returncode == 0, error
+    assert ids(f"{lake.location}t") == [1]
+
+
+def test_a_function_that_reads_another_table_rules_out_the_lock(large, lake):
+    large.execute("""CREATE TABLE d AS SELECT 1 AS i;
+        CREATE FUNCTION least_id() RETURNS int DETERMINISTIC RETURN (SELECT min(i) FROM d)""")
+    url = large.url_for(large.add_user(["SELECT, LOCK TABLES, EXECUTE ON *"]))
+    summary = copy(url, lake.location, "--table", "t", "--where", "id >= least_id()", *WORKERS)
+    assert (summary["rows"], summary["readers"]) == (large.count, 1)
+    assert "a function reads other tables" in notices(summary)
+
+
+class Replacing(Proxy):
+    """Sends the server another command in place of each statement that starts with `words`."""
+
+    def __init__(self, port, words, command):
+        self._words, self._command = words, command
+        super().__init__(port)
+
+    def on_request(self, data):
+        if not data[5:].startswith(self._words):
+            return data
+        return len(self._command).to_bytes(4, "little") + self._command
+
+    def url(self, direct_url):
+        return super().url(direct_url) + "?ssl-mode=disabled"
+
+
+def test_a_lock_that_is_only_pretended_means_one_connection(large, lake):
+    url = large.url_for(large.add_user(["SELECT, LOCK TABLES ON *"]))
+    with Replacing(large.server.port, b"LOCK TABLES", b"\x03DO 0") as proxy:
+        summary = copy(proxy.url(url), lake.location, "--table", "t", *WORKERS)
+    assert (summary["rows"], summary["readers"]) == (large.count, 1)
+    assert "does not enforce LOCK TABLES" in notices(summary)
+
+
+@pytest.mark.parametrize("options", [[], ["--predicate", "TRUE"]], ids=["rows", "aggregate"])
+def test_a_read_in_another_session_is_refused(db, lake, options):
+    db.execute("CREATE TABLE t (id int)")
+    reset_connection = b"\x1f"
+    with Replacing(db.server.port, b"START TRANSACTION", reset_connection) as proxy:
+        error = fail("copy", proxy.url(db.url), lake.location, "--table", "t", *options)
+    assert "outside the run's transaction" in error
 
 
 @pytest.mark.parametrize("written", [False, True])
@@ -153,6 +232,6 @@ def test_a_cut_stream_is_read_again_at_the_same_instant(large, lake, written):
 
     with Cutting(large.server.port, limit=700_000, faults=1) as proxy:
         summary = copy(proxy.url(large.url), lake.location, "--table", "t", "--max-workers", 2)
-    ids = lake.read("t")["id"]
-    assert (summary["retries"], len(ids), pc.count_distinct(ids).as_py()) == (1, large.count, large.count)
+    read = lake.read("t")["id"]
+    assert (summary["retries"], len(read), pc.count_distinct(read).as_py()) == (1, large.count, large.count)
     assert total(lake) == 0

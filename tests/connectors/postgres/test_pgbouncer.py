@@ -1,4 +1,4 @@
-"""Behind Debian's PgBouncer, pooling by transaction."""
+"""Behind Debian's PgBouncer, in each of its modes."""
 
 import contextlib
 import shutil
@@ -47,7 +47,7 @@ def pooler(postgres, unpacked):
     """Starts a PgBouncer with a pool of the given size, and returns the database's URL through it."""
     with contextlib.ExitStack() as stack:
 
-        def start(size):
+        def start(size, mode="transaction"):
             folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp")))
             for file in (unpacked / "usr/sbin/pgbouncer", *unpacked.glob("**/lib*.so.*")):
                 shutil.copy(file, folder)
@@ -56,7 +56,7 @@ def pooler(postgres, unpacked):
             (folder / "ini").write_text(
                 f"[databases]\n{postgres.name} = host=127.0.0.1 port={postgres.server.port}\n"
                 f"[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\nunix_socket_dir =\n"
-                "auth_type = scram-sha-256\nauth_file = users\npool_mode = transaction\n"
+                f"auth_type = scram-sha-256\nauth_file = users\npool_mode = {mode}\n"
                 f"default_pool_size = {size}\nserver_round_robin = 1\n"
             )
             unprivileged.hand_over(folder, *folder.iterdir())
@@ -84,6 +84,12 @@ def test_two_copies_at_once_share_a_pool_of_any_size(postgres, pooler, copy, siz
         copy.start(url, *selection, *WORKERS) for selection in (("--table", "s.t"), ("--query", "TABLE s.t"))
     ]
     assert [running.finish().ids() for running in copies] == [ALL, ALL]
+
+
+def test_a_pool_by_session_works_and_one_by_statement_is_refused(postgres, pooler, copy):
+    postgres.execute(f"CREATE TABLE t AS {LARGE}")
+    assert copy(pooler(4, "session"), "--table", "t", *WORKERS).ids() == ALL
+    assert "session or transaction mode" in copy.error(pooler(4, "statement"), "--table", "t")
 
 
 def test_init_statements_hold_for_the_copy_and_for_nobody_else(postgres, pooler, copy):

@@ -1,13 +1,16 @@
 """One instant, whatever other sessions do meanwhile."""
 
 import contextlib
+import json
 import random
 import threading
 
 import psycopg
 import pytest
+from support import odbc
 from support.postgres import PostgresServer
 from support.postgres_copies import LARGE, LARGE_ROWS, Gate, queued, sessions
+from support.proxy import Proxy
 from support.waiting import eventually
 
 ALL = list(range(1, LARGE_ROWS + 1))
@@ -110,13 +113,90 @@ def test_a_reload_that_the_copy_waits_for_is_seen_whole(postgres, copy, reader, 
     assert running.finish().ids("v" if "v" in selection else "t") == [2]
 
 
-def test_a_table_that_a_condition_reads_is_locked_too(postgres, copy):
+WANTED = "id IN (SELECT id FROM wanted)"
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        ("--table", "t", "--where", WANTED),
+        ("--table", "t", "--predicate", WANTED),
+        ("--table", "t", "--select", "id, id + 1 AS next", "--predicate", "next > (SELECT id FROM wanted)"),
+        ("--query", "SELECT id, id FROM t", "--predicate", "id_2 IN (SELECT id FROM wanted)"),
+        ("--table", "t", "--partition-by", "share=1 / (SELECT count(*) FROM wanted)"),
+        ("--table", "t", "--mode", "append", "--key", "id", "--cursor", "1 / (SELECT count(*) FROM wanted)"),
+    ],
+    ids=["where", "predicate", "alias", "renamed", "partition", "cursor"],
+)
+def test_a_table_that_a_subquery_reads_is_locked_first(postgres, copy, options):
     postgres.execute("CREATE TABLE t AS SELECT 1 AS id; CREATE TABLE wanted AS TABLE t")
     with postgres.connect(autocommit=False) as reload:
         reload.execute("TRUNCATE wanted; INSERT INTO wanted VALUES (1)")
-        running = copy.start(postgres.url, "--table", "t", "--where", "id IN (SELECT id FROM wanted)")
+        running = copy.start(postgres.url, *options)
         eventually(lambda: sessions(postgres, "wait_event = 'relation'"))
     assert running.finish().ids() == [1]
+    assert json.loads(running.stdout)["retries"] == 0
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "TRUNCATE wanted; INSERT INTO wanted VALUES (1)",
+        "DROP TABLE wanted; CREATE TABLE wanted AS SELECT 1 AS id",
+        "ALTER TABLE wanted RENAME TO old; INSERT INTO spare VALUES (1); ALTER TABLE spare RENAME TO wanted",
+        "ALTER TABLE wanted DETACH PARTITION part; INSERT INTO spare VALUES (1);"
+        "ALTER TABLE wanted ATTACH PARTITION spare DEFAULT",
+    ],
+    ids=["truncate", "drop", "rename", "repartition"],
+)
+def test_a_table_that_a_function_reads_is_not_taken_for_empty(postgres, copy, gate, change):
+    postgres.execute(f"""CREATE TABLE t AS SELECT 1 AS id; CREATE TABLE spare (id int);
+        CREATE TABLE wanted (id int) PARTITION BY LIST (id);
+        CREATE TABLE part PARTITION OF wanted DEFAULT; INSERT INTO wanted TABLE t;
+        CREATE FUNCTION is_wanted(int) RETURNS bool LANGUAGE plpgsql AS
+        $$ BEGIN PERFORM {Gate.CONDITION}; RETURN $1 IN (SELECT id FROM wanted); END $$""")
+    running = copy.start(postgres.url, "--table", "t", "--where", "is_wanted(id)")
+    gate.await_waiting()
+    postgres.execute(change)
+    gate.open()
+    assert running.finish().ids() == [1]
+
+
+@pytest.mark.parametrize("filled", [True, False])
+def test_a_view_does_not_mix_a_late_partition_into_the_snapshot(postgres, copy, gate, filled):
+    postgres.execute(f"""{PARTITIONED} CREATE VIEW v AS TABLE t;
+        CREATE TABLE late (LIKE t); INSERT INTO late VALUES (100000, 5)""")
+    ranges = ("--column", "id", "--lower-bound", "1", "--upper-bound", "9", "--num-partitions", "2")
+    running = copy.start(
+        postgres.url, "--table", "v", "--where", Gate.CONDITION, *ranges, "--max-workers", "1"
+    )
+    gate.await_waiting()
+    if filled:
+        postgres.execute("UPDATE t SET amount = amount - 5 WHERE id = 1")
+    else:
+        postgres.execute("DROP TABLE late; CREATE TABLE late (LIKE t)")
+    postgres.execute("ALTER TABLE t ATTACH PARTITION late FOR VALUES FROM (100000) TO (200000)")
+    gate.open()
+    assert sum(running.finish().values("amount", "v")) == 100 * LARGE_ROWS
+    assert json.loads(running.stdout)["retries"] == int(filled)
+
+
+class LeavingTheTransaction(Proxy):
+    """As a pooler that gives the next statement to another backend."""
+
+    def on_request(self, data):
+        return data.replace(b"SAVEPOINT headrace", b"COMMIT".ljust(len("SAVEPOINT headrace")))
+
+
+@pytest.mark.parametrize("options", [(), ("--predicate", "true")], ids=["rows", "aggregate"])
+@pytest.mark.parametrize("client", ["own", pytest.param("odbc", marks=pytest.mark.slow)])
+def test_a_read_outside_the_transaction_is_refused(postgres, copy, client, options):
+    postgres.execute("CREATE TABLE t (id int)")
+    with LeavingTheTransaction(postgres.server.port) as proxy:
+        url = proxy.url(postgres.url)
+        if client == "odbc":
+            url = odbc.location(postgres, "postgres", port=proxy.port) + ";SSLmode=disable"
+        assert "outside the run's transaction" in copy.error(url, "--table", "t", *options)
 
 
 @pytest.mark.parametrize(

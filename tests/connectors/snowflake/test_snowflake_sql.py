@@ -71,6 +71,11 @@ def test_tables_are_read_at_one_instant_or_the_summary_says_not(any_snowflake, t
     assert instants.pop().startswith("TIMESTAMP => '2")
     assert notices(copy(*options, "b")) == ""
     assert "an instant of its own" in notices(copy(*options, "v"))
+    assert "of a subquery" in notices(copy(*options, "b", "--where", "id IN (SELECT id FROM a)"))
+    ranges = ["--predicate", "id < 1", "--predicate", "id >= 1", "--max-workers", 1]
+    assert "an instant of its own" in notices(
+        copy(any_snowflake.url, f"{tmp_path}/", "--table", "v", "--into", "w", *ranges)
+    )
 
 
 def test_a_result_that_ends_short_is_a_failure(snowflake):

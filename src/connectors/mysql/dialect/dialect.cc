@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "connectors/mysql/dialect/engines.h"
 #include "connectors/mysql/dialect/provenance.h"
 #include "connectors/mysql/dialect/split.h"
 #include "connectors/mysql/dialect/transactions.h"
@@ -156,12 +157,22 @@ Snapshot MySqlDialect::BeginSnapshot(Connection& connection, std::span<const Sel
     if (selection.table && selection.select.empty()) read_whole_.insert(*selection.table);
   }
   tables_ = AskTableFacts(connection, names);
-  if (guest_) return OwnersSnapshot(connection);
+  std::erase_if(
+      names, [this](const TableName& name) { return !tables_.contains(name) || !tables_.at(name).is_view; });
+  const std::vector<std::string> notices = IndirectEngineNotices(selections, names, *this, connection);
+  Snapshot snapshot = guest_ ? OwnersSnapshot(connection) : TakeSnapshot(connection, selections, options);
+  snapshot.notices.insert(snapshot.notices.end(), notices.begin(), notices.end());
+  return snapshot;
+}
 
-  instant_.emplace(selections, tables_, options.lock_timeout);
-  const auto is_listed = [this](const TableName& name) { return tables_.contains(name); };
+Snapshot MySqlDialect::TakeSnapshot(Connection& connection, std::span<const Selection> selections,
+                                    const SessionOptions& options) {
+  instant_.emplace(selections, tables_, syntax(), options.lock_timeout);
+  const auto is_listed = [this](const Selection& selection) {
+    return !selection.table || tables_.contains(*selection.table);
+  };
   Snapshot snapshot{.private_to_session =
-                        MakesTemporaryTables(options) || !std::ranges::all_of(names, is_listed)};
+                        MakesTemporaryTables(options) || !std::ranges::all_of(selections, is_listed)};
   if (!snapshot.private_to_session && WantsTeam(selections)) {
     const std::optional<std::string> why_not = team_->Gather(connection, *server_, *instant_, workers_);
     if (!why_not) return {.token = server_->identity};
@@ -179,6 +190,10 @@ bool MySqlDialect::JoinSnapshot(Connection& connection, const Snapshot& /*snapsh
 
 void MySqlDialect::BeginAlone(Connection& connection, const SessionOptions& /*options*/) const {
   instant_->Take(connection);
+}
+
+std::string MySqlDialect::SnapshotProof() const {
+  return SessionProof(instant_ ? instant_->server() : server_->identity);
 }
 
 void MySqlDialect::EndSnapshot(Connection& connection) const {

@@ -43,11 +43,14 @@ class MySqlDialect final : public Dialect {
   bool JoinSnapshot(Connection& connection, const Snapshot& snapshot,
                     const SessionOptions& options) const override;
   void BeginAlone(Connection& connection, const SessionOptions& options) const override;
+  std::string SnapshotProof() const override;
   void EndSnapshot(Connection& connection) const override;
 
   std::vector<Range> Split(Connection& connection, const Relation& relation, int workers) override;
 
  private:
+  Snapshot TakeSnapshot(Connection& connection, std::span<const Selection> selections,
+                        const SessionOptions& options);
   bool WantsTeam(std::span<const Selection> selections) const;
 
   std::shared_ptr<Team> team_;

@@ -11,10 +11,8 @@ namespace headrace::mysql {
 namespace {
 
 Selection DefinitionOf(Connection& connection, const TableName& view) {
-  const TextRows rows = connection.Execute(fmt::format(
-      "SELECT VIEW_DEFINITION FROM information_schema.VIEWS WHERE TABLE_SCHEMA = {} AND TABLE_NAME = {}",
-      QuoteText(view.schema), QuoteText(view.name)));
-  return {.query = rows.empty() ? "" : rows[0].at(0).value_or("")};
+  const TextRows rows = AskAbout(connection, {&view, 1}, "VIEW_DEFINITION", "VIEWS");
+  return {.query = rows.empty() ? "" : rows[0].at(2).value_or("")};
 }
 
 }  // namespace

@@ -6,30 +6,13 @@
 
 #include "connectors/mysql/dialect/transactions.h"
 #include "connectors/mysql/errors.h"
-#include "core/strings.h"
+#include "core/named_tables.h"
 
 namespace headrace::mysql {
 namespace {
 
 constexpr int kAttempts = 3;
-constexpr size_t kQueriesInProbe = 50;
 constexpr std::chrono::seconds kBriefLockWait{1};
-
-bool MayReadOtherTables(const Selection& selection) {
-  std::string sql = selection.select + ' ' + selection.where;
-  for (const ComputedColumn& column : selection.computed) sql += ' ' + column.expression;
-  sql = Lower(sql);
-  return sql.find("select") != std::string::npos || sql.find("table") != std::string::npos;
-}
-
-// Something that opens the same tables as the selection.
-std::string QueryLike(const Selection& selection) {
-  if (!selection.table) return selection.query;
-  const std::string table = QuoteTable(*selection.table);
-  if (!MayReadOtherTables(selection)) return "SELECT 1 FROM " + table;
-  return fmt::format("SELECT {} FROM {} WHERE ({})", selection.select.empty() ? "1" : selection.select, table,
-                     selection.where.empty() ? "TRUE" : selection.where);
-}
 
 // Under READ COMMITTED a snapshot would be ignored with only a warning.
 void Start(Connection& connection, std::string_view characteristics) {
@@ -47,28 +30,45 @@ bool HasNextId(Connection& connection, int64_t id) {
   return transactions && transactions->next_id == id;
 }
 
+// Asked within the transaction, since a proxy may choose a server for each. The session's id is there for a
+// proxy that replays a transaction on a new connection: it gives up when an answer differs.
+std::string ServerOf(Connection& connection) {
+  return connection.Execute(fmt::format("SELECT {}, CONNECTION_ID() LIMIT 1", kServerIdentity))
+      .at(0)
+      .at(0)
+      .value_or("");
+}
+
+template <typename Run>
+bool NeedsAnotherLock(Run run) {
+  try {
+    run();
+    return false;
+  } catch (const Error& error) {
+    if (error.code() != code::kTableNotLocked) throw;
+    return true;
+  }
+}
+
 }  // namespace
 
 Instant::Instant(std::span<const Selection> selections, const std::map<TableName, TableFacts>& tables,
-                 std::chrono::milliseconds lock_timeout)
-    : lock_timeout_(lock_timeout) {
-  for (size_t i = 0; i < selections.size(); ++i) {
-    const Selection& selection = selections[i];
-    // The server locks the tables of a statement before it finds that no row is wanted.
-    if (i % kQueriesInProbe == 0) probes_.emplace_back("SELECT 1 FROM DUAL WHERE FALSE");
-    probes_.back() += fmt::format(" AND EXISTS ({}\n)", QueryLike(selection));
-
+                 const SqlSyntax& syntax, std::chrono::milliseconds lock_timeout)
+    : probe_(selections), lock_timeout_(lock_timeout) {
+  for (const Selection& selection : selections) {
     const auto facts = selection.table ? tables.find(*selection.table) : tables.end();
     if (facts == tables.end() || !facts->second.has_snapshots()) continue;
-    first_read_ = fmt::format("SELECT 1 FROM {} LIMIT 1", QuoteTable(*selection.table));
-    if (selections.size() == 1 && !MayReadOtherTables(selection)) lone_table_ = QuoteTable(*selection.table);
+    // The function rules out the query cache.
+    first_read_ = fmt::format("SELECT CONNECTION_ID() FROM {} LIMIT 1", QuoteTable(*selection.table));
+    if (selections.size() == 1 && Subqueries(selection, syntax).empty())
+      lone_table_ = QuoteTable(*selection.table);
   }
 }
 
 // The locks come first, and the snapshot with the first read, so that no table can be exchanged in between.
 void Instant::Guard(Connection& connection) const {
   Start(connection, "READ ONLY");
-  connection.ExecuteAll(probes_);
+  probe_.Run(connection);
 }
 
 // DDL that waits for one of the connections would make the next wait for it in turn.
@@ -86,12 +86,13 @@ void Instant::Fix(Connection& connection) const {
   // There is no table to read, so the locks are let go and taken again. Any DDL has just been waited out, and
   // InnoDB refuses to read a table that is made or emptied after the snapshot.
   Start(connection, "WITH CONSISTENT SNAPSHOT, READ ONLY");
-  connection.ExecuteAll(probes_);
+  probe_.Run(connection);
 }
 
 void Instant::Take(Connection& connection) const {
   GuardBriefly(connection);
   Fix(connection);
+  RequireServer(connection);
 }
 
 void Instant::AwaitTables(Connection& coordinator) const {
@@ -103,6 +104,7 @@ void Instant::TakeFirst(Connection& coordinator) {
   AwaitTables(coordinator);
   quiet_id_ = QuietId(coordinator);
   Fix(coordinator);
+  server_ = ServerOf(coordinator);
 }
 
 bool Instant::MayShare(Connection& coordinator) const {
@@ -122,29 +124,55 @@ bool Instant::ShareUnchanged(Connection& coordinator, std::span<Connection* cons
     if (!quiet_id_) continue;
     Fix(coordinator);
     for (Connection* other : others) Fix(*other);
-    if (HasNextId(coordinator, *quiet_id_)) return true;
+    if (!HasNextId(coordinator, *quiet_id_)) continue;
+    server_ = ServerOf(coordinator);
+    for (Connection* other : others) RequireServer(*other);
+    return true;
   }
   quiet_id_.reset();
   return false;
 }
 
-bool Instant::ShareLocked(Connection& coordinator, std::span<Connection* const> others, Connection& locker) {
-  if (!reads_one_table()) return false;
+std::optional<std::string> Instant::ShareLocked(Connection& coordinator, std::span<Connection* const> others,
+                                                Connection& locker) {
   GuardBriefly(coordinator);
-  for (Connection* other : others) GuardBriefly(*other);
+  server_ = ServerOf(coordinator);
+  for (Connection* other : others) {
+    GuardBriefly(*other);
+    RequireServer(*other);
+  }
   try {
     // Only without autocommit does InnoDB take part in the lock, which MariaDB needs to wait for commits.
     locker.ExecuteAll({{SetLockTimeout(kBriefLockWait) + ", autocommit = 0, innodb_table_locks = 1",
                         fmt::format("LOCK TABLES {} READ", lone_table_)}});
   } catch (const Error& error) {
     if (!IsRefusal(error)) throw;
-    return false;
+    return "the server was being written to, and gave no read lock on the table within a second";
   }
   Fix(coordinator);
   for (Connection* other : others) Fix(*other);
-  // That this succeeds also shows that the session, and so its lock, has lasted.
+  std::optional<std::string> fault = FaultOfLock(locker);
   locker.Execute("UNLOCK TABLES");
-  return true;
+  return fault;
+}
+
+// Under LOCK TABLES the server refuses all that is not locked. So it shows whether the lock is real and has
+// lasted, which some servers and proxies only pretend, and whether a function reads another table.
+std::optional<std::string> Instant::FaultOfLock(Connection& locker) const {
+  RequireServer(locker);
+  const auto alias = [&] {
+    locker.Execute(fmt::format("SELECT CONNECTION_ID() FROM {} AS headrace_unlocked LIMIT 0", lone_table_));
+  };
+  if (!NeedsAnotherLock(alias))
+    return "the server does not enforce LOCK TABLES, so connections could not share a snapshot";
+  if (NeedsAnotherLock([&] { probe_.Run(locker); }))
+    return "a function reads other tables, which a lock on this one does not hold still";
+  return std::nullopt;
+}
+
+void Instant::RequireServer(Connection& connection) const {
+  if (ServerOf(connection) != server_)
+    throw Error(ErrorKind::kConnection, "the address led to another server");
 }
 
 bool Instant::Rejoin(Connection& connection) const {

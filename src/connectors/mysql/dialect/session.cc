@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "connectors/mysql/errors.h"
 #include "core/error.h"
 #include "core/strings.h"
 
@@ -58,7 +59,8 @@ void RunInitStatements(Connection& connection, const SessionOptions& options) {
 std::vector<std::string> Settings(const ServerFacts& server, const SessionOptions& options, Values values) {
   std::vector<std::string> settings = {
       fmt::format("sql_select_limit = {}, sql_big_selects = 1, sql_auto_is_null = 0", UINT64_MAX),
-      fmt::format("wait_timeout = {0}, net_write_timeout = {0}", kYearSeconds)};
+      fmt::format("wait_timeout = {0}, net_write_timeout = {0}", kYearSeconds),
+      fmt::format("@{} = 1", kSessionMark)};
   const std::string_view limit = server.mariadb ? "max_statement_time" : "max_execution_time";
   const auto sets_limit = [&](const std::string& sql) { return Lower(sql).find(limit) != std::string::npos; };
   if (const int64_t millis = (options.query_timeout + kServerGrace).count();
@@ -85,6 +87,12 @@ ServerFacts StartSession(Connection& connection, const SessionOptions& options, 
   connection.Execute(fmt::format("{}, {}", SetLockTimeout(options.lock_timeout),
                                  Join(Settings(server, options, values), ", ")));
   return server;
+}
+
+// The optimizer works it out once, before it reads a row. The variable also keeps the query cache out.
+std::string SessionProof(std::string_view identity) {
+  return fmt::format("~0 + (@{} IS NULL OR {} <> {}) > 0", kSessionMark, kServerIdentity,
+                     QuoteText(identity));
 }
 
 std::string SetLockTimeout(milliseconds timeout) {

@@ -33,6 +33,9 @@ struct ServerFacts {
 // `headrace._drivers.mysql` lists the variables that this sets, to give them back on a borrowed connection.
 ServerFacts StartSession(Connection& connection, const SessionOptions& options, Values values);
 
+// A condition that is true in a session that `StartSession` prepared on that server, and fails in any other.
+std::string SessionProof(std::string_view identity);
+
 std::string SetLockTimeout(std::chrono::milliseconds timeout);
 
 // These mean the same under any sql_mode.

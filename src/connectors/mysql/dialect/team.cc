@@ -22,17 +22,17 @@ Team::Team(ConnectionFactory connect, SessionOptions options, Values values)
 
 std::optional<std::string> Team::Gather(Connection& coordinator, const ServerFacts& server, Instant& instant,
                                         int size) {
+  const Writers writers = AskWriters(coordinator);
+  if (writers == Writers::kUnseen)
+    return "with innodb_read_only, the writer is another server, so connections cannot share a snapshot";
   const std::string privileges = instant.reads_one_table() ? "PROCESS or LOCK TABLES" : "PROCESS";
   if (!instant.MayShare(coordinator)) return "sharing a snapshot needs the privilege " + privileges;
   instant.AwaitTables(coordinator);
   Members members = Open(server, size);
   if (members.empty()) return refusal_;
   try {
-    if (!Share(coordinator, server, instant, members)) {
-      return instant.reads_one_table()
-                 ? "the server was being written to, and gave no read lock on the table within a second"
-                 : "the server was being written to, so connections could not share a snapshot";
-    }
+    if (std::optional<std::string> why_not = Share(coordinator, server, instant, writers, members))
+      return why_not;
   } catch (const Error& error) {
     // A fault of the coordinator's shows again when it goes on alone.
     ThrowIfStopped(options_.stop);
@@ -43,9 +43,13 @@ std::optional<std::string> Team::Gather(Connection& coordinator, const ServerFac
   return std::nullopt;
 }
 
-bool Team::Share(Connection& coordinator, const ServerFacts& server, Instant& instant, Members& members) {
-  if (instant.ShareUnchanged(coordinator, Pointers(members))) return true;
-  if (!instant.reads_one_table()) return false;
+std::optional<std::string> Team::Share(Connection& coordinator, const ServerFacts& server, Instant& instant,
+                                       Writers writers, Members& members) {
+  if (instant.ShareUnchanged(coordinator, Pointers(members))) return std::nullopt;
+  if (!instant.reads_one_table())
+    return "the server was being written to, so connections could not share a snapshot";
+  if (writers == Writers::kCluster)
+    return "LOCK TABLES does not stop the writes of a cluster's other members";
   // Letting go of a lock ends its holder's snapshot, so the holder cannot be a reader.
   Members lockers = Open(server, 1);
   if (lockers.empty()) {

@@ -8,6 +8,7 @@
 #include "connectors/mysql/dialect/instant.h"
 #include "connectors/mysql/dialect/pinned_connection.h"
 #include "connectors/mysql/dialect/session.h"
+#include "connectors/mysql/dialect/writers.h"
 
 namespace headrace::mysql {
 
@@ -33,7 +34,9 @@ class Team {
   using Members = std::vector<std::unique_ptr<PinnedConnection>>;
 
   Members Open(const ServerFacts& server, int count);
-  bool Share(Connection& coordinator, const ServerFacts& server, Instant& instant, Members& members);
+  // Returns why it could not.
+  std::optional<std::string> Share(Connection& coordinator, const ServerFacts& server, Instant& instant,
+                                   Writers writers, Members& members);
 
   ConnectionFactory connect_;
   SessionOptions options_;
