@@ -108,6 +108,7 @@ class Maker:
             self.load(url, loads.MERGE, loads.APPEND)
             tables = {
                 name: {
+                    "is_view": name in [row[1] for row in spark.rows("SHOW VIEWS")],
                     "properties": {
                         key: value
                         for key, value in spark.rows(f"SHOW TBLPROPERTIES {name}")

@@ -45,31 +45,29 @@ def in_lake(stored, _request):
     return "lake/", lake_rows
 
 
-def fill_tables(execute, tables, suffix):
-    for name, table in tables.items():
-        execute(f"CREATE TABLE {name} ({', '.join(map(' '.join, table['columns']))}) {suffix(table)}")
-        if values := ", ".join(f"({', '.join(map(literal, row))})" for row in table["rows"]):
-            execute(f"INSERT INTO {name} VALUES {values}")
+def restore_table(execute, name, table, settings):
+    execute(f"CREATE TABLE {name} ({', '.join(map(' '.join, table['columns']))}) {settings}")
+    if values := ", ".join(f"({', '.join(map(literal, row))})" for row in table["rows"]):
+        execute(f"INSERT INTO {name} VALUES {values}")
 
 
 def in_snowflake(stored, request):
     database = request.getfixturevalue("snowflake")
     database.execute("CREATE SCHEMA _HEADRACE")
-    fill_tables(
-        database.execute,
-        json.loads((stored / "snowflake.json").read_text()),
-        lambda table: f"COMMENT = {literal(table['comment'])}" if table["comment"] else "",
-    )
+    for name, table in json.loads((stored / "snowflake.json").read_text()).items():
+        comment = f"COMMENT = {literal(table['comment'])}" if table["comment"] else ""
+        restore_table(database.execute, name, table, comment)
     return database.url, lambda table: database.rows(f"SELECT * FROM PUBLIC.{table}")
 
 
 def in_spark(stored, request):
-    def settings(table):
-        properties = ", ".join(f"'{key}' = '{value}'" for key, value in table["properties"].items())
-        return "USING delta" + (f" TBLPROPERTIES ({properties})" if properties else "")
-
     spark = request.getfixturevalue("spark")
-    fill_tables(spark.execute, json.loads((stored / "spark.json").read_text()), settings)
+    for name, table in json.loads((stored / "spark.json").read_text()).items():
+        pairs = ", ".join(f"'{key}' = '{value}'" for key, value in table["properties"].items())
+        if table["is_view"]:
+            spark.execute(f"CREATE VIEW {name} TBLPROPERTIES ({pairs}) AS SELECT 1 AS headrace")
+        else:
+            restore_table(spark.execute, name, table, f"USING delta TBLPROPERTIES ({pairs})")
     url = spark.url_for(staging=spark.staging, file_format="delta")
     return url, lambda table: [tuple(row) for row in spark.rows(f"SELECT * FROM {table}")]
 
