@@ -3,36 +3,43 @@
 #include <atomic>
 #include <mutex>
 
+#include "core/per_process.h"
+
 namespace headrace::python {
 namespace {
 
-std::atomic<int> uses = 0;
-std::mutex loan_mutex;  // Taken before any session's turn.
-const void* current_lender = nullptr;
-Repayment repayment;
+struct Loans {
+  std::atomic<int> uses = 0;
+  std::mutex mutex;  // Taken before any session's turn.
+  const void* lender = nullptr;
+  Repayment repayment;
+};
 
 }  // namespace
 
 WarehouseUse::WarehouseUse(const std::stop_token& stop) {
-  const std::scoped_lock lock(loan_mutex);
-  if (repayment) repayment(stop);
-  repayment = nullptr;
-  ++uses;
+  auto& loans = PerProcess<Loans>();
+  const std::scoped_lock lock(loans.mutex);
+  if (loans.repayment) loans.repayment(stop);
+  loans.repayment = nullptr;
+  ++loans.uses;
 }
 
-WarehouseUse::~WarehouseUse() { --uses; }
+WarehouseUse::~WarehouseUse() { --PerProcess<Loans>().uses; }
 
 bool WarehouseUse::TryLending(const void* lender, const std::function<Repayment()>& lend) {
-  const std::scoped_lock lock(loan_mutex);
-  if (uses > 1) return false;
-  repayment = lend();
-  current_lender = lender;
+  auto& loans = PerProcess<Loans>();
+  const std::scoped_lock lock(loans.mutex);
+  if (loans.uses > 1) return false;
+  loans.repayment = lend();
+  loans.lender = lender;
   return true;
 }
 
 void WarehouseUse::Forgive(const void* lender) {
-  const std::scoped_lock lock(loan_mutex);
-  if (lender == current_lender) repayment = nullptr;
+  auto& loans = PerProcess<Loans>();
+  const std::scoped_lock lock(loans.mutex);
+  if (lender == loans.lender) loans.repayment = nullptr;
 }
 
 }  // namespace headrace::python

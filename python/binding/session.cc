@@ -1,5 +1,6 @@
 #include "binding/session.h"
 
+#include <tuple>
 #include <utility>
 
 #include "binding/loan.h"
@@ -59,6 +60,12 @@ Session::Session(const std::string& location, SessionOptions options) : options_
 }
 
 void Session::Close() noexcept {
+  if (process_ != ::getpid()) {
+    // Destroying them would write to the parent's file, or end its connections.
+    // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
+    std::ignore = new std::pair(std::move(warehouse_), std::move(connection_));
+    return;
+  }
   WarehouseUse::Forgive(this);
   const std::scoped_lock turn(turn_);
   connection_.reset();
@@ -71,7 +78,14 @@ void Session::Close() noexcept {
   if (warehouse) DropDiscarded(*warehouse);
 }
 
+void Session::RequireOwnProcess() const {
+  if (process_ == ::getpid()) return;
+  throw Error(ErrorKind::kUsage, "the session belongs to the process that this one was forked from",
+              "open a session of its own in each process");
+}
+
 std::shared_ptr<Warehouse> Session::Opened() {
+  RequireOwnProcess();
   const std::scoped_lock lock(mutex_);
   if (!warehouse_) throw Error(ErrorKind::kUsage, "the session is closed");
   return warehouse_;
@@ -80,6 +94,7 @@ std::shared_ptr<Warehouse> Session::Opened() {
 // A stop cannot be taken back, so an interrupted connection gets a new token or is replaced.
 void Session::WithConnection(const std::stop_token& stop,
                              const std::function<void(Warehouse&, WarehouseConnection&)>& use) {
+  RequireOwnProcess();
   std::unique_lock turn(turn_, std::defer_lock);
   while (!turn.try_lock_for(kWaitSlice)) ThrowIfStopped(stop);
   const std::shared_ptr<Warehouse> warehouse = Opened();
@@ -197,6 +212,7 @@ DestinationOpener Session::Filler(const std::string& hidden_table) {
 }
 
 void Session::Discard(const std::string& hidden_table) {
+  if (process_ != ::getpid()) return;
   const std::scoped_lock lock(mutex_);
   if (hidden_.erase(hidden_table) > 0) discarded_.push_back(hidden_table);
 }

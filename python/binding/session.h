@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -14,7 +16,8 @@
 
 namespace headrace::python {
 
-// An open warehouse and one connection to it, on which statements take turns. Thread-safe.
+// An open warehouse and one connection to it, on which statements take turns. Thread-safe. A forked child
+// cannot use it, and closes nothing of it.
 class Session {
  public:
   Session(const std::string& location, SessionOptions options);
@@ -44,6 +47,7 @@ class Session {
   void Discard(const std::string& hidden_table);
 
  private:
+  void RequireOwnProcess() const;
   std::shared_ptr<Warehouse> Opened();
   void WithConnection(const std::stop_token& stop,
                       const std::function<void(Warehouse&, WarehouseConnection&)>& use);
@@ -54,6 +58,7 @@ class Session {
   void CopyBack(const TableName& saved, const std::string& query, const std::stop_token& stop);
 
   SessionOptions options_;
+  const pid_t process_ = ::getpid();
 
   std::mutex mutex_;  // For the next three. Never held for long.
   std::shared_ptr<Warehouse> warehouse_;

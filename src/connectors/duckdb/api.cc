@@ -28,9 +28,13 @@ void* Load() {
 
 }  // namespace
 
-void* FindFunction(std::string_view name) {
+void* Library() {
   static void* const library = Load();
-  if (void* function = ::dlsym(library, fmt::format("duckdb_{}", name).c_str())) return function;
+  return library;
+}
+
+void* FindFunction(std::string_view name) {
+  if (void* function = ::dlsym(Library(), fmt::format("duckdb_{}", name).c_str())) return function;
   throw Error(ErrorKind::kInternal, fmt::format("{} is too old: it has no duckdb_{}", kLibrary, name),
               kInstallHint);
 }

@@ -32,7 +32,7 @@ inline constexpr int64_t kChunkRows = 2048;
 enum class State { kSuccess, kError };
 enum class PendingState { kReady, kNotReady, kError, kNoTasks };
 enum class ResultType { kChangedRows = 1, kNothing, kQueryResult };
-enum class StatementType { kSelect = 1 };
+enum class StatementType { kSelect = 1, kAttach = 25, kDetach };
 enum class TypeId {
   kBoolean = 1,
   kTinyint,
@@ -103,6 +103,8 @@ struct Hugeint {
   uint64_t upper;
 };
 
+// The library's handle for dlsym. It is loaded by the first call.
+void* Library();
 // A function of the library, by its name without "duckdb_".
 void* FindFunction(std::string_view name);
 

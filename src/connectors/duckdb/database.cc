@@ -22,15 +22,24 @@ class Database::HeldTable final : public TableLock {
   TableName table_;
 };
 
-Database::Database(Handle handle, std::filesystem::path path, bool writable, bool created,
-                   int64_t memory_limit)
-    : handle_(std::move(handle)),
+Error FileWasMoved(const std::filesystem::path& path) {
+  return {ErrorKind::kDestination,
+          fmt::format("{} was removed, renamed or replaced while it was open", path.string()),
+          "close every session on it, and open it again"};
+}
+
+Database::Database(Handle handle, std::unique_ptr<FileLock> lock, std::filesystem::path path, bool writable,
+                   bool created, int64_t memory_limit)
+    : lock_(std::move(lock)),
+      handle_(std::move(handle)),
       path_(std::move(path)),
       writable_(writable),
       created_(created),
       memory_limit_(memory_limit),
       session_(*handle_, nullptr, {}, writable ? ErrorKind::kDestination : ErrorKind::kSource),
       catalog_(*session_.Execute("SELECT current_database()").at(0).at(0)) {
+  // See signed_zeros.h. DuckDB forgets this setting if it is given at the opening.
+  if (writable_) session_.Change("SET disabled_compression_methods = 'rle'");
   if (!created_ && !path_.empty()) ReviewTables();
   if (!writable_) return;
   RegisterFeedFunction(session_.handle());
@@ -42,7 +51,7 @@ Database::Database(Handle handle, std::filesystem::path path, bool writable, boo
 }
 
 Database::~Database() {
-  if (!writable_ || path_.empty()) return;
+  if (!writable_ || !lock_ || !lock_->HasItsName()) return;
   try {
     Tidy();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): what is left over does no harm.
@@ -53,6 +62,30 @@ std::unique_ptr<Session> Database::Connect(const SessionOptions& options, ErrorK
   auto session = std::make_unique<Session>(*handle_, shared_from_this(), options, kind);
   if (wide_rows_) session->Change("SET streaming_buffer_size = '1KB'");
   return session;
+}
+
+void Database::RequireFile() const {
+  if (writable_ && lock_ && !lock_->HasItsName()) throw FileWasMoved(path_);
+}
+
+void Database::LockAttachedFiles(Session& session) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(attached_, [](const auto& entry) { return DescriptorsOf(entry.second->id()).size() < 2; });
+  for (const TextRow& row :
+       session.Execute(fmt::format("SELECT path, readonly::INT, database_name FROM duckdb_databases()"
+                                   " WHERE type = 'duckdb' AND path IS NOT NULL AND database_name <> {}",
+                                   Enclose(catalog_, '\'')))) {
+    const std::string& path = *row[0];
+    if (attached_.contains(path) || !std::filesystem::is_regular_file(path)) continue;
+    if (std::unique_ptr<FileLock> taken = FileLock::TakeOver(path, row[1] == "0")) {
+      attached_.emplace(path, std::move(taken));
+      continue;
+    }
+    session.Try(fmt::format("PRAGMA disable_checkpoint_on_shutdown; DETACH {}", Enclose(*row[2], '"')));
+    session_.Try("PRAGMA enable_checkpoint_on_shutdown");
+    throw Error(ErrorKind::kDestination, fmt::format("{} is already open in this process", path),
+                "close that connection first: DuckDB's lock only keeps other processes out");
+  }
 }
 
 // Other processes are kept out by the lock on the whole file.

@@ -3,27 +3,31 @@
 #include <atomic>
 #include <condition_variable>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <set>
 #include <string>
 #include <vector>
 
+#include "connectors/duckdb/file_lock.h"
 #include "connectors/duckdb/session.h"
 
 namespace headrace::duckdb {
 
 // An open database, which all its users in this process share. The last one closes it. Thread-safe.
-class Database : public std::enable_shared_from_this<Database> {
+class Database : public SessionHost, public std::enable_shared_from_this<Database> {
  public:
   using Handle = c::Owned<c::Database, &c::Api::close>;
 
-  // `path` is empty for a database in memory. `created` says that opening it made the file.
-  Database(Handle handle, std::filesystem::path path, bool writable, bool created, int64_t memory_limit);
+  // A database in memory has no lock and no path. `created` says that opening it made the file.
+  Database(Handle handle, std::unique_ptr<FileLock> lock, std::filesystem::path path, bool writable,
+           bool created, int64_t memory_limit);
   // Removes whatever Headrace made and left empty, the file included.
-  ~Database();
+  ~Database() override;
 
   c::Database handle() const { return *handle_; }
+  FileId file_id() const { return lock_->id(); }
   bool writable() const { return writable_; }
   // The database's own name in SQL.
   const std::string& catalog() const { return catalog_; }
@@ -47,6 +51,9 @@ class Database : public std::enable_shared_from_this<Database> {
   // Says that rows were written to the file and then abandoned, so that closing gives their space back.
   void NoteAbandonedRows() { abandoned_rows_ = true; }
 
+  void RequireFile() const override;
+  void LockAttachedFiles(Session& session) override;
+
  private:
   class HeldTable;
 
@@ -54,6 +61,9 @@ class Database : public std::enable_shared_from_this<Database> {
   void ReviewTables();
   void Tidy();
 
+  // The locks outlive the handle.
+  std::unique_ptr<FileLock> lock_;
+  std::map<std::string, std::unique_ptr<FileLock>> attached_;  // By path, under `mutex_`.
   Handle handle_;
   std::filesystem::path path_;
   bool writable_;
@@ -71,6 +81,8 @@ class Database : public std::enable_shared_from_this<Database> {
   std::set<TableName> held_tables_;
   std::condition_variable_any table_released_;
 };
+
+Error FileWasMoved(const std::filesystem::path& path);
 
 // In the comment of a table whose rows are so wide that its row groups must stay small.
 inline constexpr std::string_view kWideRowsMark = "[headrace wide rows]";

@@ -4,8 +4,10 @@
 #include <arrow/util/bitmap_ops.h>
 #include <fmt/format.h>
 
+#include <cmath>
 #include <cstring>
 
+#include "connectors/duckdb/signed_zeros.h"
 #include "connectors/duckdb/types.h"
 #include "core/array_view.h"
 #include "core/decimal.h"
@@ -47,6 +49,8 @@ class Encoder {
     const arrow::DataType& type = StorageOf(*array_.type);
     switch (type.id()) {
       case arrow::Type::BOOL: return Fill<bool>([&](int64_t row) { return BoolAt(array_, row); });
+      case arrow::Type::FLOAT: return Floats<float>();
+      case arrow::Type::DOUBLE: return Floats<double>();
       case arrow::Type::STRING:
       case arrow::Type::BINARY: return Strings();
       case arrow::Type::DECIMAL64: return Decimals<int64_t>(AsDecimal(type)->precision());
@@ -80,6 +84,17 @@ class Encoder {
 
   void Copy(int width) const {
     std::memcpy(Slots<char>(vector_), FixedAt(array_, first_, width).data(), count_ * width);
+  }
+
+  template <typename T>
+  void Floats() const {
+    Copy(sizeof(T));
+    if (KeepSignedZeros()) return;
+    for (int64_t row = first_; row < first_ + count_; ++row) {
+      if (At<T>(row) != 0 || !std::signbit(At<T>(row)) || IsNull(array_, row)) continue;
+      throw Error(ErrorKind::kValue, "this build of libduckdb may store -0.0 as 0.0",
+                  "use the one that Headrace comes with, or read the column as text with --custom-schema");
+    }
   }
 
   void Strings() const {

@@ -8,6 +8,7 @@
 
 #include "connectors/duckdb/encode.h"
 #include "core/error.h"
+#include "core/per_process.h"
 #include "core/strings.h"
 
 namespace headrace::duckdb {
@@ -18,8 +19,10 @@ using c::api;
 constexpr const char* kName = "headrace_feed";
 
 // SQL names a scan by its id, never by its address.
-std::mutex scans_mutex;
-std::map<std::string, FeedScan*> scans;
+struct Scans {
+  std::mutex mutex;
+  std::map<std::string, FeedScan*> by_id;
+};
 
 // Where one of DuckDB's threads is. Its batch stays alive until DuckDB has stored the chunk that points to
 // it.
@@ -30,7 +33,8 @@ struct Position {
 
 void Bind(c::BindInfo info) noexcept {
   const c::Owned<c::Value, &c::Api::destroy_value> id(api().bind_parameter(info, 0));
-  const std::scoped_lock lock(scans_mutex);
+  auto& [mutex, scans] = PerProcess<Scans>();
+  const std::scoped_lock lock(mutex);
   const auto found = scans.find(c::TakeText(api().value_text(*id)));
   if (found == scans.end()) return api().bind_set_error(info, "this function is for Headrace's own use");
   for (int i = 0; const c::OwnedType& type : found->second->types) {
@@ -98,12 +102,14 @@ void RegisterFeedFunction(c::Connection connection) {
 
 FeedScan::FeedScan(Feed& source, const std::vector<c::OwnedType>& column_types, int most_threads)
     : feed(source), types(column_types), threads(most_threads), id(RandomId()) {
-  const std::scoped_lock lock(scans_mutex);
+  auto& [mutex, scans] = PerProcess<Scans>();
+  const std::scoped_lock lock(mutex);
   scans.emplace(id, this);
 }
 
 FeedScan::~FeedScan() {
-  const std::scoped_lock lock(scans_mutex);
+  auto& [mutex, scans] = PerProcess<Scans>();
+  const std::scoped_lock lock(mutex);
   scans.erase(id);
 }
 

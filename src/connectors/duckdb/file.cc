@@ -15,12 +15,13 @@ namespace headrace::duckdb {
 
 namespace fs = std::filesystem;
 
-bool IsOpenInProcess(const fs::path& path) {
-  std::error_code ignored;
-  for (const fs::directory_entry& descriptor : fs::directory_iterator("/proc/self/fd", ignored)) {
-    if (fs::equivalent(descriptor.path(), path, ignored)) return true;
+fs::path RealPath(const fs::path& path) {
+  constexpr int kMostLinks = 40;
+  fs::path real = fs::weakly_canonical(fs::absolute(path));
+  for (int links = 0; links < kMostLinks && fs::is_symlink(real); ++links) {
+    real = fs::weakly_canonical(real.parent_path() / fs::read_symlink(real));
   }
-  return false;
+  return real;
 }
 
 FileContent ContentOf(const fs::path& path) {
@@ -44,6 +45,7 @@ Creation::Creation(const fs::path& path)
 
 Creation::~Creation() {
   if (granted_) ::fsync(folder_);
+  ::flock(folder_, LOCK_UN);  // A child that was forked meanwhile would keep it.
   ::close(folder_);
 }
 

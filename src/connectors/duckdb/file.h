@@ -5,11 +5,11 @@
 // What must be known and done about a database file around DuckDB's own opening of it.
 namespace headrace::duckdb {
 
-// Whether any descriptor of this process refers to the file.
-bool IsOpenInProcess(const std::filesystem::path& path);
+// Without symbolic links, even those to a file that is yet to be made.
+std::filesystem::path RealPath(const std::filesystem::path& path);
 
-// The rest open the file, and closing it drops all locks that this process has on it. So they are only for
-// a file that is not open in this process.
+// The rest open the file, and closing it drops all POSIX locks that this process has on it. So they are only
+// for a file that is not open in this process.
 
 enum class FileContent {
   kNone,  // It is missing, empty, or all that a kill left while it was being made.

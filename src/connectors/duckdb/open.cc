@@ -7,7 +7,9 @@
 #include <optional>
 
 #include "connectors/duckdb/file.h"
+#include "connectors/duckdb/signed_zeros.h"
 #include "core/cancel.h"
+#include "core/per_process.h"
 #include "core/strings.h"
 
 namespace headrace::duckdb {
@@ -40,6 +42,7 @@ std::optional<Database::Handle> OpenHandle(const fs::path& path, Access access,
       {"temp_directory", SpillFolder(path, access)},
       {"write_buffer_row_group_count", "1"},
   };
+  if (access == Access::kWrite) KeepSignedZeros();
   // The oldest format that stores text with one pass of hashing.
   if (!fs::exists(path)) settings["storage_compatibility_version"] = "v1.3.0";
   c::Owned<c::Config, &c::Api::destroy_config> config;
@@ -64,7 +67,7 @@ std::optional<Database::Handle> OpenHandle(const fs::path& path, Access access,
 // Null if another process holds the file.
 std::unique_ptr<Database> TryOpen(const fs::path& path, Access access, const SessionOptions& options) {
   const ErrorKind kind = access == Access::kRead ? ErrorKind::kSource : ErrorKind::kDestination;
-  if (IsOpenInProcess(path)) {
+  if (const std::optional<FileId> id = FileId::Of(path); id && !DescriptorsOf(*id).empty()) {
     throw Error(kind, fmt::format("{} is already open in this process, outside Headrace", path.string()),
                 "close that connection first: DuckDB's lock only keeps other processes out");
   }
@@ -84,6 +87,7 @@ std::unique_ptr<Database> TryOpen(const fs::path& path, Access access, const Ses
   } else if (content != FileContent::kDatabase) {
     throw Error(kind, fmt::format("{} is not a DuckDB database", path.string()), "check the path");
   }
+  std::unique_ptr<FileLock> lock;
   std::optional<Database::Handle> handle;
   try {
     if (auto opened = OpenHandle(path, access, options)) handle.emplace(std::move(*opened));
@@ -91,11 +95,15 @@ std::unique_ptr<Database> TryOpen(const fs::path& path, Access access, const Ses
     if (creating) fs::remove(path);
     throw;
   }
-  // The last holder may have removed the file just before it let go.
-  if (!handle || (fs::exists("/proc/self/fd") && !IsOpenInProcess(path))) return nullptr;
+  if (!handle) return nullptr;
+  lock = FileLock::TakeOver(path, access == Access::kWrite);
+  if (!lock) {
+    Session(**handle, nullptr, {}, kind).Try("PRAGMA disable_checkpoint_on_shutdown");
+    return nullptr;
+  }
   if (access == Access::kWrite) RemoveSpill(SpillFolder(path, access));
-  return std::make_unique<Database>(std::move(*handle), path, access == Access::kWrite, creating,
-                                    EngineMemory(access, options));
+  return std::make_unique<Database>(std::move(*handle), std::move(lock), path, access == Access::kWrite,
+                                    creating, EngineMemory(access, options));
 }
 
 // The files that are open. An entry stays until its file is closed.
@@ -105,8 +113,12 @@ class Instances {
   std::shared_ptr<Database> TryShare(const fs::path& path, Access access, const SessionOptions& options) {
     std::shared_ptr<Database> database;  // Outlives the lock, which closing it takes.
     const std::scoped_lock lock(mutex_);
-    if (const auto found = open_.find(path); found != open_.end()) {
-      database = found->second.lock();
+    const std::optional<FileId> id = FileId::Of(path);
+    for (const auto& [name, entry] : open_) {
+      if (name != path && entry.id != id) continue;
+      database = entry.database.lock();
+      // A new file of that name would share the old one's log.
+      if (database && entry.id != id) throw FileWasMoved(path);
       return database && (database->writable() || access == Access::kRead) ? database : nullptr;
     }
     std::unique_ptr<Database> opened = TryOpen(path, access, options);
@@ -116,24 +128,27 @@ class Instances {
       const std::scoped_lock closing(mutex_);
       open_.erase(path);
     });
-    open_.emplace(path, database);
+    open_.emplace(path, Entry{database->file_id(), database});
     return database;
   }
 
  private:
+  struct Entry {
+    FileId id;  // Which finds it by a hard link too.
+    std::weak_ptr<Database> database;
+  };
+
   std::mutex mutex_;
-  std::map<fs::path, std::weak_ptr<Database>> open_;
+  std::map<fs::path, Entry> open_;
 };
 
 }  // namespace
 
 std::shared_ptr<Database> OpenFile(const std::string& path, Access access, const SessionOptions& options) {
-  // Never destroyed, since a host program may close its databases while it exits.
-  static auto* const instances = new Instances;
-  const fs::path canonical = fs::weakly_canonical(fs::absolute(path));
+  const fs::path canonical = RealPath(path);
   const auto deadline = std::chrono::steady_clock::now() + options.lock_timeout;
   while (true) {
-    if (auto database = instances->TryShare(canonical, access, options)) return database;
+    if (auto database = PerProcess<Instances>().TryShare(canonical, access, options)) return database;
     if (std::chrono::steady_clock::now() >= deadline) {
       throw Error(ErrorKind::kTimeout, fmt::format("{} is locked by another program or run", path),
                   "close it there, or raise --lock-timeout");
@@ -143,7 +158,8 @@ std::shared_ptr<Database> OpenFile(const std::string& path, Access access, const
 }
 
 std::shared_ptr<Database> OpenInMemory(const SessionOptions& options) {
-  return std::make_shared<Database>(*OpenHandle({}, Access::kWrite, options), fs::path(), /*writable=*/true,
+  return std::make_shared<Database>(*OpenHandle({}, Access::kWrite, options), nullptr, fs::path(),
+                                    /*writable=*/true,
                                     /*created=*/false, EngineMemory(Access::kWrite, options));
 }
 

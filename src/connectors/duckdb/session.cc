@@ -109,8 +109,9 @@ Error ErrorFrom(std::string_view message, ErrorKind kind) {
   return Error(kind, text, full ? "free some disk space and run again" : "").WithCode(code);
 }
 
-Session::Session(c::Database database, std::shared_ptr<void> owner, SessionOptions options, ErrorKind kind)
-    : owner_(std::move(owner)), options_(std::move(options)), kind_(kind) {
+Session::Session(c::Database database, std::shared_ptr<SessionHost> host, SessionOptions options,
+                 ErrorKind kind)
+    : host_(std::move(host)), options_(std::move(options)), kind_(kind) {
   if (api().connect(database, connection_.address()) != c::State::kSuccess) Fail("cannot connect to DuckDB");
 }
 
@@ -196,6 +197,7 @@ void Session::Begin() {
 
 void Session::Commit() {
   ThrowIfStopped(options_.stop);
+  if (host_) host_->RequireFile();
   in_transaction_ = false;
   c::OwnedResult result;
   if (api().query(handle(), "COMMIT", result.address()) != c::State::kSuccess) {
@@ -229,6 +231,10 @@ c::OwnedPrepared Session::Prepare(const std::string& sql) {
 }
 
 void Session::Perform(c::Prepared statement, const std::function<void(c::OwnedResult&)>& consume) {
+  const c::StatementType type = api().prepared_type(statement);
+  const bool attaches = host_ && (type == c::StatementType::kAttach || type == c::StatementType::kDetach);
+  if (host_ && type != c::StatementType::kSelect) host_->RequireFile();
+  if (attaches) host_->LockAttachedFiles(*this);  // A rollback may have detached one.
   c::Owned<c::Pending, &c::Api::destroy_pending> pending;
   if (api().pending_streaming(statement, pending.address()) != c::State::kSuccess) {
     Fail(api().pending_error(*pending));
@@ -243,6 +249,7 @@ void Session::Perform(c::Prepared statement, const std::function<void(c::OwnedRe
     Fail(api().result_error(result.address()));
   }
   consume(result);
+  if (attaches) host_->LockAttachedFiles(*this);
 }
 
 void Session::Fetch(const std::string& sql, c::OwnedResult& result, BatchBuilder& batch) {

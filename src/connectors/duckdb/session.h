@@ -18,11 +18,24 @@ inline constexpr std::string_view kCatalogError = "Catalog";
 // DuckDB's message as an Error.
 Error ErrorFrom(std::string_view message, ErrorKind kind);
 
+class Session;
+
+// The database of a session, which stays open while this lives.
+class SessionHost {
+ public:
+  virtual ~SessionHost() = default;
+
+  // Throws if what is written would not end up under the database's name.
+  virtual void RequireFile() const = 0;
+  // Called around each ATTACH and DETACH.
+  virtual void LockAttachedFiles(Session& session) = 0;
+};
+
 // One connection to a database.
 class Session final : public WarehouseConnection {
  public:
-  // `owner` keeps the database open. Statements that DuckDB refuses are errors of `kind`.
-  Session(c::Database database, std::shared_ptr<void> owner, SessionOptions options, ErrorKind kind);
+  // `host` may be null. Statements that DuckDB refuses are errors of `kind`.
+  Session(c::Database database, std::shared_ptr<SessionHost> host, SessionOptions options, ErrorKind kind);
 
   TextRows Execute(const std::string& sql) override;
   // `ResultColumn::type_id` is not zero if the column must be cast to its `arrow_type` to be read.
@@ -51,7 +64,7 @@ class Session final : public WarehouseConnection {
   bool TimedOut() const;
   [[noreturn]] void Fail(const char* message) const;
 
-  std::shared_ptr<void> owner_;
+  std::shared_ptr<SessionHost> host_;
   SessionOptions options_;
   ErrorKind kind_;
   c::Owned<c::Connection, &c::Api::disconnect> connection_;

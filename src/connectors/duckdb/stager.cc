@@ -138,7 +138,7 @@ class TableStager final : public Stager {
       columns.push_back(dialect_.ColumnDefinition(*field));
       if (!method.empty()) columns.back() += fmt::format(" USING COMPRESSION {}", method);
     }
-    if (streaming_) columns.push_back(fmt::format("{} INTEGER USING COMPRESSION rle", kWriterColumn));
+    if (streaming_) columns.push_back(fmt::format("{} INTEGER USING COMPRESSION bitpacking", kWriterColumn));
     if (rows_.adoptable) {
       database_->EnsureSchema(rows_.adoptable->schema);
       session_->Begin();

@@ -28,9 +28,10 @@ std::unique_ptr<Lock> LockFile::TryLock(uint64_t key) {
       file_ = Descriptor(open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0666));
       if (!file_ && errno == ENOENT && attempt < 100) continue;
       if (!file_) Fail("create", path_);
+      kept_.emplace(file_.get());
     }
     if (!Set(F_WRLCK, byte, 1)) {
-      if (errno != EAGAIN && errno != EACCES) Fail("lock", path_);
+      if (!LockWasTaken()) Fail("lock", path_);
       return nullptr;
     }
     if (!held_.empty() || IsCurrent()) break;
@@ -39,11 +40,7 @@ std::unique_ptr<Lock> LockFile::TryLock(uint64_t key) {
   return std::make_unique<Held>(*this, byte);
 }
 
-bool LockFile::Set(int type, int64_t start, int64_t size) {
-  struct flock range{
-      .l_type = static_cast<int16_t>(type), .l_whence = SEEK_SET, .l_start = start, .l_len = size};
-  return fcntl(file_.get(), F_OFD_SETLK, &range) == 0;
-}
+bool LockFile::Set(int type, int64_t start, int64_t size) { return SetLock(file_.get(), type, start, size); }
 
 bool LockFile::IsCurrent() const {
   struct stat opened{};
@@ -61,6 +58,7 @@ void LockFile::Release(int64_t byte) {
   struct stat opened{};
   if (Set(F_WRLCK, 0, 0) && fstat(file_.get(), &opened) == 0 && opened.st_nlink > 0) unlink(path_.c_str());
   file_ = Descriptor();
+  kept_.reset();
 }
 
 }  // namespace headrace::files

@@ -4,11 +4,13 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 
 #include "connectors/files/store/posix.h"
 #include "connectors/files/store/store.h"
+#include "core/open_file.h"
 
 namespace headrace::files {
 
@@ -34,6 +36,7 @@ class LockFile {
   std::function<void()> make_folder_;
   std::mutex mutex_;
   Descriptor file_;  // Open while anything is held.
+  std::optional<KeptFromChildren> kept_;
   std::set<int64_t> held_;
 };
 
