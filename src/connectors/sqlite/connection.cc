@@ -11,6 +11,7 @@
 #include "connectors/sqlite/page_file.h"
 #include "connectors/sqlite/pages.h"
 #include "connectors/sqlite/row_function.h"
+#include "connectors/sqlite/vfs.h"
 #include "core/cancel.h"
 #include "core/error.h"
 
@@ -43,7 +44,7 @@ class FileConnection final : public Connection {
     const std::string name = path_.starts_with('/') ? path_ : "./" + path_;
     sqlite3* database = nullptr;
     const int code =
-        sqlite3_open_v2(name.c_str(), &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, nullptr);
+        sqlite3_open_v2(name.c_str(), &database, SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, ReadOnlyVfs());
     database_.reset(database);
     if (code != SQLITE_OK) Fail();
     // Otherwise a misspelt "column" is silently a string.

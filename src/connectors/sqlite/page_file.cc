@@ -16,7 +16,7 @@ enum { kPageSize = 16, kReadVersion = 19, kReservedBytes = 20, kEncoding = 59, k
 constexpr int kRollbackVersion = 1;
 constexpr int kUtf8 = 1;
 
-// SQLite's own descriptor is used, since closing another would release its locks. Null if it has none open.
+// Null if the connection has none open.
 sqlite3_file* OpenFile(sqlite3* database, int which) {
   sqlite3_file* file = nullptr;
   sqlite3_file_control(database, "main", which, static_cast<void*>(&file));

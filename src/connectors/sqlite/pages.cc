@@ -19,6 +19,7 @@ constexpr char kInteriorPage = 5;
 constexpr char kLeafPage = 13;
 constexpr int kMostDepth = 20;  // As in SQLite.
 constexpr int64_t kMostReadBytes = 64 << 10;
+constexpr int64_t kLeastCellBytes = 4;
 constexpr int64_t kSlack = 32;  // After a buffer: a number is loaded before its end is checked.
 
 // A record gives each value a serial type. From 1 to 6 they are integers, and from 12 blobs and text in turn.
@@ -138,6 +139,20 @@ class TreeReader {
     return page + offset;
   }
 
+  // A cell count that is too low would otherwise pass. Every byte of the content area belongs to a cell, a
+  // free block or a fragment, and no cell is smaller than four.
+  void RequireAllCells(const char* page, int64_t cell_bytes) const {
+    const int64_t start = Unsigned(page + 5, 2);
+    int64_t unexplained =
+        file_.usable_size - (start == 0 ? 65'536 : start) - cell_bytes - Unsigned(page + 7, 1);
+    for (int64_t block = Unsigned(page + 1, 2), previous = 0; block != 0; block = Unsigned(page + block, 2)) {
+      Require(block > previous && block < file_.usable_size);
+      previous = block;
+      unexplained -= Unsigned(page + block + 2, 2);
+    }
+    Require(unexplained < kLeastCellBytes);
+  }
+
   std::vector<Child> WantedChildren(const char* page, Keys keys) const {
     std::vector<Child> children;
     const auto add = [&](const char* pointer, Int128 last) {
@@ -147,23 +162,32 @@ class TreeReader {
       }
       keys.after = last;
     };
+    int64_t cell_bytes = 0;
     for (int64_t i = 0; i < CellCount(page); ++i) {
       const char* cell = Cell(page, i);
       const char* key = cell + 4;
       add(cell, static_cast<int64_t>(TakeVarint(key)));
+      cell_bytes += key - cell;
     }
+    RequireAllCells(page, cell_bytes);
     add(page + 8, keys.last);
     return children;
   }
 
   void ReadLeaf(const char* page, Keys keys) {
     const auto most_in_page = static_cast<uint64_t>(file_.usable_size - 35);
+    int64_t cell_bytes = 0;
     for (int64_t i = 0; i < CellCount(page); ++i) {
-      const char* record = Cell(page, i);
+      const char* const cell = Cell(page, i);
+      const char* record = cell;
       const uint64_t size = TakeVarint(record);
       const auto rowid = static_cast<int64_t>(TakeVarint(record));
       Require(keys.after < rowid && rowid <= keys.last);
       keys.after = rowid;
+      // Of a row that overflows, no more than this is in the page.
+      cell_bytes +=
+          std::max(kLeastCellBytes,
+                   record - cell + static_cast<int64_t>(size > most_in_page ? most_in_page + 4 : size));
       if (rowid <= wanted_.after || rowid > wanted_.last) continue;
       Require(size > most_in_page || record + size <= page + file_.usable_size);
       if (size > most_in_page || !FindFields(record, size)) {
@@ -173,6 +197,7 @@ class TreeReader {
       AppendRow(rowid);
       batch_.EndRows(1, static_cast<int64_t>(size + 8 * decoders_.size()));
     }
+    RequireAllCells(page, cell_bytes);
   }
 
   // False unless the record has one for each of the table's columns.

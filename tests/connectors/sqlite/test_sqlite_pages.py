@@ -134,3 +134,16 @@ def test_damage_is_an_error_or_what_sqlite_reads(tmp_path):
             assert (result.returncode, "malformed" in result.stderr) == (1, True), result.stderr
             refused += 1
     assert 0 < refused < 40
+
+
+@pytest.mark.parametrize("kind", [5, 13], ids=["interior", "leaf"])
+def test_a_page_that_counts_too_few_cells_is_an_error(tmp_path, kind):
+    script = f"CREATE TABLE t (i INT); {SERIES} INSERT INTO t SELECT i FROM n; DELETE FROM t WHERE i % 9 = 0"
+    source = sqlite_file(tmp_path / "s.db", script)
+    assert sorted(copied(source)) == stored(source)
+    damaged = bytearray(source.read_bytes())
+    page = next(start for start in range(4096, len(damaged), 4096) if damaged[start] == kind)
+    damaged[page + 3 : page + 5] = (int.from_bytes(damaged[page + 3 : page + 5]) - 1).to_bytes(2)
+    source.write_bytes(damaged)
+    result = run("copy", source, "-", "--table=t", "--format=csv")
+    assert (result.returncode, "malformed" in result.stderr) == (1, True)

@@ -1,7 +1,9 @@
 import random
+import shutil
 import sqlite3
 import threading
 from contextlib import closing
+from pathlib import Path
 
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -216,3 +218,20 @@ def test_a_query_keeps_its_order_and_a_row_of_2000_columns_its_places(tmp_path):
     source = sqlite_file(tmp_path / "wide.db", script)
     table = copied(source, tmp_path, "--query", "SELECT * FROM t ORDER BY c7 DESC")
     assert table.to_pydict() == {name: [30_000 + i, 20_000 + i, 10_000 + i] for i, name in enumerate(names)}
+
+
+@pytest.mark.parametrize("writer", ["present", "gone"])
+def test_rows_that_are_only_in_a_long_log_are_read(tmp_path, writer):
+    (tmp_path / "left").mkdir()
+    with closing(sqlite3.connect(tmp_path / "s.db")) as connection:
+        connection.executescript(
+            f"""PRAGMA page_size = 512; PRAGMA journal_mode = WAL; PRAGMA wal_autocheckpoint = 0;
+                CREATE TABLE t (i INT, s TEXT); {SERIES} INSERT INTO t SELECT i, printf('%40d', i) FROM n"""
+        )
+        assert (tmp_path / "s.db-shm").stat().st_size > 2 << 15
+        source = tmp_path / "s.db"
+        if writer == "gone":
+            source = Path(shutil.copy(source, tmp_path / "left"))
+            shutil.copy(tmp_path / "s.db-wal", source.parent)
+            source.with_name("s.db-shm").write_bytes(b"left by a crash" * 9000)
+        assert sorted(copied(source, tmp_path, "--table", "t")["i"].to_pylist()) == list(range(1, ROWS + 1))
