@@ -134,3 +134,14 @@ def test_a_stream_that_is_closed_early_leaves_the_connection_usable(db):
         del batches
         eventually(lambda: "headrace read" not in [thread.name for thread in threading.enumerate()])
         assert run(connection, "SELECT 7") == [(7,)]
+
+
+@pytest.mark.parametrize("reading", [{"table": "t"}, {"query": "SELECT * FROM t"}], ids=["table", "query"])
+def test_a_character_with_no_unicode_form_is_unfit(db, connect, reading):
+    db.execute(
+        """CREATE TABLE t (a text CHARSET sjis, b text CHARSET cp1250, c text CHARSET sjis);
+           INSERT INTO t VALUES (X'8740', X'C281', '日本?')"""
+    )
+    with pytest.warns(headrace.Notice, match="no Unicode form"):
+        rows = headrace.read(connect, **reading).to_arrow().to_pylist()
+    assert rows == [{"a": b"\x87\x40", "b": b"\xc2\x81", "c": "日本?"}]

@@ -56,7 +56,7 @@ class BytesConnection final : public DriverConnection {
             const BatchSink& sink) override {
     BatchBuilder batch(columns, limits, sink);
     std::vector<Parser> parsers;
-    for (const ColumnRead& column : columns) parsers.push_back(mysql::StringParser(*column.type));
+    for (const ColumnRead& column : columns) parsers.push_back(mysql::StringParser(column));
     ReadRows(query, columns.size(), limits, batch, [&](size_t i, nb::handle value) -> int64_t {
       if (value.is_none()) {
         batch.column(i).AppendNull();

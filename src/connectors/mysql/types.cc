@@ -2,8 +2,10 @@
 
 #include <arrow/type.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <utility>
 
@@ -40,7 +42,7 @@ const std::map<std::string_view, Meaning>& Meanings() {
         {"uuid", {Family::kOther, UuidType()}}};
     for (const char* name :
          {"char", "varchar", "tinytext", "text", "mediumtext", "longtext", "enum", "set"}) {
-      all[name] = {Family::kText, arrow::utf8()};
+      all[name] = {Family::kOtherText, arrow::utf8()};
     }
     for (const char* name : {"binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector"}) {
       all[name] = {Family::kBytes, arrow::binary()};
@@ -68,7 +70,9 @@ std::pair<int, int> Sizes(std::string_view rest) {
 // The server's own text for a value.
 std::string TextOf(const std::string& value, Family family, bool mariadb) {
   switch (family) {
-    case Family::kText: return value;
+    case Family::kText:
+    case Family::kAscii:
+    case Family::kOtherText: return value;
     case Family::kBytes: return fmt::format("CONCAT(_utf8mb4 X'5C78', LOWER(HEX({})))", value);
 
     case Family::kBit: return fmt::format("CAST(CAST({} AS UNSIGNED) AS CHAR)", value);
@@ -79,16 +83,60 @@ std::string TextOf(const std::string& value, Family family, bool mariadb) {
   }
 }
 
+// The character sets that convert to Unicode whole. MySQL's latin1 gives every byte a character.
+constexpr std::array<std::string_view, 8> kWholeSets = {"utf8mb4", "utf8mb3", "utf8",    "latin1",
+                                                        "ucs2",    "utf16",   "utf16le", "utf32"};
+
+std::string AsStored(const std::string& text) { return fmt::format("CAST({} AS BINARY)", text); }
+std::string AsUtf8(const std::string& text) {
+  return AsStored(fmt::format("CONVERT({} USING utf8mb4)", text));
+}
+
+// For a column whose character set is not known here.
+std::string ConvertsWhole(const std::string& text) {
+  return fmt::format("CHARSET({}) IN ('{}')", text, fmt::join(kWholeSets, "', '"));
+}
+
+// Without a warning, the server puts ? or U+FFFD for a character that it cannot convert. The byte of ? is
+// part of no other character in the sets that have such, and only GB 18030 has a U+FFFD of its own.
+std::string HasUnmapped(const std::string& text) {
+  const auto question_marks = [](const std::string& bytes) {
+    return fmt::format("LENGTH({0}) - LENGTH(REPLACE({0}, X'3F', X''))", bytes);
+  };
+  return fmt::format(
+      "(LOCATE(X'3F', {0}) AND {1} > {2} OR CHARSET({3}) NOT IN ('ascii', 'gb18030') AND LOCATE(X'EFBFBD', "
+      "{0}))",
+      AsUtf8(text), question_marks(AsUtf8(text)), question_marks(AsStored(text)), text);
+}
+
+std::string SelectOtherText(const std::string& text, Form form) {
+  const std::string checked = fmt::format("IF({}, CONCAT(X'{}', {}), {})", HasUnmapped(text),
+                                          ToHex({&kUnmappedMark, 1}), AsStored(text), AsUtf8(text));
+  return fmt::format("IF({}, {}, {})", ConvertsWhole(text), AsUtf8(text),
+                     form == Form::kBytes ? AsStored(text) : checked);
+}
+
+// SQL has no way to raise an error, but the message of an overflow quotes its expression.
+std::string FailingIf(const std::string& condition, std::string_view mark, std::string_view column,
+                      std::string_view value) {
+  return fmt::format("IF(IF({}, EXP(LENGTH(CONCAT('{}', {})) * 1000), 0), NULL, {})", condition, mark, column,
+                     value);
+}
+
 }  // namespace
 
-Column ColumnOf(std::string name, std::string_view type) {
+Column ColumnOf(std::string name, std::string_view type, std::string_view character_set) {
   Column column{.name = std::move(name), .source_type = std::string(type)};
   const std::string lower = Lower(type);
   const std::string_view base = std::string_view(lower).substr(0, lower.find_first_of("( "));
   const std::string_view rest = std::string_view(lower).substr(base.size());
   const auto found = Meanings().find(base);
   const Meaning meaning = found == Meanings().end() ? Meaning{Family::kOther, arrow::utf8()} : found->second;
-  column.native = meaning.family;
+  const bool converts = std::ranges::find(kWholeSets, character_set) != kWholeSets.end();
+  const Family text = converts                   ? Family::kText
+                      : character_set == "ascii" ? Family::kAscii
+                                                 : Family::kOtherText;
+  column.native = meaning.family == Family::kOtherText ? text : meaning.family;
   column.type = meaning.unsigned_type && rest.find("unsigned") != std::string_view::npos
                     ? meaning.unsigned_type
                     : meaning.type;
@@ -102,6 +150,18 @@ Column ColumnOf(std::string name, std::string_view type) {
   return column;
 }
 
+std::string_view CharacterSetOf(int64_t collation) {
+  const auto is = [&](std::initializer_list<int64_t> numbers) {
+    return std::ranges::find(numbers, collation) != numbers.end();
+  };
+  const auto within = [&](int64_t first, int64_t last) { return collation >= first && collation <= last; };
+  // Those from 2048 are MariaDB's for Unicode 14.
+  if (is({45, 46}) || within(224, 247) || within(255, 323) || within(2304, 2559)) return "utf8mb4";
+  if (is({33, 83}) || within(192, 215) || within(2048, 2303)) return "utf8mb3";
+  if (is({5, 8, 15, 31, 47, 48, 49, 94})) return "latin1";
+  return is({11, 65}) ? "ascii" : "";
+}
+
 Family FamilyOf(const Column& column) { return std::any_cast<Family>(column.native); }
 
 std::string SelectExpression(const ColumnRead& read, Values values, bool mariadb) {
@@ -111,9 +171,9 @@ std::string SelectExpression(const ColumnRead& read, Values values, bool mariadb
   // The server cuts a FLOAT's text to six digits, and any cast of a DOUBLE to 22 characters. Only a plain
   // DOUBLE in a result is printed in full.
   if (family == Family::kFloat) return values == Values::kText ? value + " * 1e0" : value;
-  if (values == Values::kText) {
-    return fmt::format("CAST(CONVERT({} USING utf8mb4) AS BINARY)", TextOf(value, family, mariadb));
-  }
+  if (family == Family::kAscii) return AsStored(value);
+  if (family == Family::kOtherText) return SelectOtherText(value, read.form);
+  if (values == Values::kText) return AsUtf8(TextOf(value, family, mariadb));
   if (read.form != Form::kNative) return TextOf(value, family, mariadb);
   return family == Family::kBit ? fmt::format("CAST({} AS UNSIGNED)", value) : value;
 }
@@ -125,7 +185,6 @@ std::string InUtc(std::string_view expression) {
       expression);
 }
 
-// SQL has no way to raise an error, but the message of an overflow quotes its expression.
 std::string InUtcUnlessRepeated(std::string_view expression) {
   constexpr int kAround = 3 * 3600;
   const auto clock = [&](const std::string& later) {
@@ -135,8 +194,12 @@ std::string InUtcUnlessRepeated(std::string_view expression) {
                                            clock(std::to_string(-kAround)), clock(std::to_string(kAround)));
   const std::string is_repeated =
       fmt::format("{} > 0 AND {} IN ({}, {})", set_back, clock("0"), clock(set_back), clock("-" + set_back));
-  return fmt::format("IF(IF({}, EXP(LENGTH(CONCAT('{}', {})) * 1000), 0), NULL, {})", is_repeated,
-                     kRepeatedHourMark, expression, InUtc(expression));
+  return FailingIf(is_repeated, kRepeatedHourMark, expression, InUtc(expression));
+}
+
+std::string UnlessUnmapped(const std::string& text) {
+  return FailingIf(fmt::format("NOT ({}) AND {}", ConvertsWhole(text), HasUnmapped(text)), kUnmappedTextMark,
+                   text, text);
 }
 
 }  // namespace headrace::mysql

@@ -92,9 +92,10 @@ std::map<TableName, TableFacts> AskTableFacts(Connection& connection, std::span<
 
 std::vector<Relation> DescribeTables(Connection& connection, std::span<const TableName> tables) {
   std::map<TableName, Relation> listed;
-  for (const TextRow& row :
-       AskAbout(connection, tables, "COLUMN_NAME, COLUMN_TYPE", "COLUMNS", "ORDER BY ORDINAL_POSITION")) {
-    listed[NameIn(row)].columns.push_back(ColumnOf(row.at(2).value_or(""), row.at(3).value_or("")));
+  for (const TextRow& row : AskAbout(connection, tables, "COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME",
+                                     "COLUMNS", "ORDER BY ORDINAL_POSITION")) {
+    listed[NameIn(row)].columns.push_back(
+        ColumnOf(row.at(2).value_or(""), row.at(3).value_or(""), row.at(4).value_or("")));
   }
   for (const TextRow& row : AskAbout(connection, tables, "COLUMN_NAME", "STATISTICS",
                                      "AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX")) {
@@ -118,7 +119,7 @@ std::vector<Column> DescribeQuery(Connection& connection, const std::string& que
     const auto starts_character = [](char byte) { return (byte & 0xC0) != 0x80; };
     const auto length = static_cast<size_t>(std::ranges::count_if(result.name, starts_character));
     if (length > kLongestName || result.name.ends_with(' ')) result.name.clear();
-    columns.push_back(ColumnOf(std::move(result.name), result.type_name));
+    columns.push_back(ColumnOf(std::move(result.name), result.type_name, CharacterSetOf(result.type_id)));
   }
   return columns;
 }

@@ -3,10 +3,12 @@
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 #include <fmt/format.h>
+#include <simdutf.h>
 
 #include <algorithm>
 #include <charconv>
 
+#include "connectors/mysql/types.h"
 #include "core/calendar.h"
 #include "core/decimal.h"
 #include "core/strings.h"
@@ -75,6 +77,34 @@ void DecodeBytes(std::span<const Cell> cells, ColumnBuilder& out) {
 
 void ParseBytes(std::string_view bytes, ColumnBuilder& out) { out.AppendBytes(bytes); }
 
+void RejectUnmapped(std::string_view stored, ColumnBuilder& out) {
+  out.unfit().AddBytes(stored, "has a character with no Unicode form");
+  out.AppendNull();
+}
+
+void ParseMarked(std::string_view bytes, ColumnBuilder& out) {
+  bytes.starts_with(kUnmappedMark) ? RejectUnmapped(bytes.substr(1), out) : out.AppendBytes(bytes);
+}
+
+bool IsAscii(std::string_view bytes) { return simdutf::validate_ascii(bytes.data(), bytes.size()); }
+
+void ParseAscii(std::string_view bytes, ColumnBuilder& out) {
+  IsAscii(bytes) ? out.AppendBytes(bytes) : RejectUnmapped(bytes, out);
+}
+
+// Null unless the column may hold characters that have no Unicode form.
+Parser CheckingParser(const ColumnRead& read) {
+  const auto* family = std::any_cast<Family>(&read.column.native);
+  if (family == nullptr || read.type->id() != arrow::Type::STRING) return nullptr;
+  return *family == Family::kAscii ? ParseAscii : *family == Family::kOtherText ? ParseMarked : nullptr;
+}
+
+Decoder Parsing(Parser parse) {
+  return [parse](std::span<const Cell> cells, ColumnBuilder& out) {
+    for (const Cell cell : cells) cell.null() ? out.AppendNull() : parse(cell.bytes(), out);
+  };
+}
+
 // The server stores the SRID in front of well-known binary, with longitude first.
 void ParseGeometry(std::string_view bytes, ColumnBuilder& out) {
   if (bytes.size() < sizeof(uint32_t)) {
@@ -120,7 +150,13 @@ Parser StringParser(const arrow::DataType& type) {
   }
 }
 
-Decoder BinaryDecoder(const Field& field, const arrow::DataType& type) {
+Parser StringParser(const ColumnRead& read) {
+  const Parser checking = CheckingParser(read);
+  return checking != nullptr ? checking : StringParser(*read.type);
+}
+
+Decoder BinaryDecoder(const Field& field, const ColumnRead& read) {
+  const arrow::DataType& type = *read.type;
   switch (field.wire) {
     case Wire::kTiny: return IntegerDecoder<int8_t>(field, type);
     case Wire::kShort: return IntegerDecoder<int16_t>(field, type);
@@ -136,11 +172,10 @@ Decoder BinaryDecoder(const Field& field, const arrow::DataType& type) {
     case Wire::kTime: return TemporalDecoder(field.wire, type);
     default: break;
   }
+  if (const Parser checking = CheckingParser(read)) return Parsing(checking);
   if (IsString(type)) return DecodeBytes;
   if (const arrow::DecimalType* decimal = AsDecimal(type)) return DecimalDecoder(decimal->precision());
-  return [parse = StringParser(type)](std::span<const Cell> cells, ColumnBuilder& out) {
-    for (const Cell cell : cells) cell.null() ? out.AppendNull() : parse(cell.bytes(), out);
-  };
+  return Parsing(StringParser(type));
 }
 
 }  // namespace headrace::mysql

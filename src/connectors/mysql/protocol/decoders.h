@@ -9,6 +9,7 @@
 #include "connectors/mysql/protocol/wire.h"
 #include "core/column_builder.h"
 #include "core/parse_value.h"
+#include "core/relation.h"
 
 namespace headrace::mysql {
 
@@ -26,13 +27,15 @@ struct Cell {
 using Decoder = std::function<void(std::span<const Cell> cells, ColumnBuilder& out)>;
 
 // The server's type need not be the one that the catalog gave: a value then goes through its exact text.
-Decoder BinaryDecoder(const Field& field, const arrow::DataType& type);
+Decoder BinaryDecoder(const Field& field, const ColumnRead& read);
 
 Decoder DecimalDecoder(int precision);
 Decoder TemporalDecoder(Wire wire, const arrow::DataType& type);
 
 // For a value that comes as a string: the server's text, or the bytes of a binary value or a geometry.
 Parser StringParser(const arrow::DataType& type);
+// The same for a column as `SelectExpression` asks for it.
+Parser StringParser(const ColumnRead& read);
 
 // Appends values of a fixed width. `convert(cell, slot)` fills the slot or returns false, and
 // `fall_back(cell)` then appends the row.

@@ -62,7 +62,7 @@ RowDecoder::RowDecoder(std::span<const Field> fields, std::span<const ColumnRead
   if (fields.size() != columns.size()) ThrowDamaged("a result has the wrong number of columns");
   for (size_t i = 0; i < fields.size(); ++i) {
     widths_.push_back(WidthOf(fields[i].wire));
-    decoders_.push_back(BinaryDecoder(fields[i], *columns[i].type));
+    decoders_.push_back(BinaryDecoder(fields[i], columns[i]));
   }
   StartBlock();
 }

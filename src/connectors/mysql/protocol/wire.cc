@@ -5,7 +5,7 @@
 namespace headrace::mysql {
 namespace {
 
-constexpr uint64_t kBinaryCharset = 63;
+constexpr int kBinaryCharset = 63;
 constexpr uint64_t kUnsignedFlag = 32;
 constexpr size_t kFixedPart = 13;
 
@@ -28,7 +28,8 @@ Field Field::Parse(std::string_view packet) {
   reader.Text();
   if (reader.rest().size() > kFixedPart) field.extended_type = ExtendedType(reader.Text());
   reader.Take(1);
-  field.is_binary = reader.Integer(2) == kBinaryCharset;
+  field.collation = static_cast<int>(reader.Integer(2));
+  field.is_binary = field.collation == kBinaryCharset;
   field.length = static_cast<uint32_t>(reader.Integer(4));
   field.wire = static_cast<Wire>(reader.Integer(1));
   field.is_unsigned = (reader.Integer(2) & kUnsignedFlag) != 0;

@@ -78,6 +78,7 @@ struct Field {
   std::string name;
   Wire wire = Wire::kNull;
   bool is_unsigned = false;
+  int collation = 0;
   bool is_binary = false;  // It has no character set.
   uint32_t length = 0;
   int decimals = 0;

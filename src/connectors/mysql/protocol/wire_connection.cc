@@ -237,14 +237,31 @@ TextRows WireConnection::Execute(const std::string& sql) {
   return rows;
 }
 
+// A text column's `type_id` is its own collation, which the server gives only while it converts no results.
 std::vector<ResultColumn> WireConnection::Describe(const std::string& query) {
+  const auto prepare = [&] {
+    std::vector<Field> fields;
+    Run([&](Statement& statement) {
+      statement.Prepare(query);
+      fields.assign(statement.fields().begin(), statement.fields().end());
+    });
+    return fields;
+  };
   std::vector<ResultColumn> columns;
-  Run([&](Statement& statement) {
-    statement.Prepare(query);
-    for (const Field& field : statement.fields()) {
-      columns.push_back({.name = field.name, .type_name = field.TypeName()});
-    }
-  });
+  for (const Field& field : prepare()) columns.push_back({.name = field.name, .type_name = field.TypeName()});
+  if (std::ranges::find(columns, "varchar", &ResultColumn::type_name) == columns.end()) return columns;
+
+  const std::string convert_again = "SET character_set_results = utf8mb4";
+  Execute("SET character_set_results = NULL");
+  try {
+    const std::vector<Field> fields = prepare();
+    for (size_t i = 0; i < std::min(columns.size(), fields.size()); ++i)
+      columns[i].type_id = fields[i].collation;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kConnection) Execute(convert_again);
+    throw;
+  }
+  Execute(convert_again);
   return columns;
 }
 
