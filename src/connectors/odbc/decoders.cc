@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <utility>
 
 #include "connectors/odbc/wide.h"
@@ -70,6 +71,15 @@ ColumnPlan NumberPlan(SQLSMALLINT c_type) {
     return true;
   };
   return FixedPlan<Given, Stored>(c_type, convert, [](Given value) { return fmt::to_string(value); });
+}
+
+// Fetched as a double, since MariaDB's driver 3.1 puts floats eight bytes apart.
+ColumnPlan FloatPlan() {
+  const auto convert = [](double value, float& slot) {
+    slot = static_cast<float>(value);
+    return std::isinf(slot) == std::isinf(value) && (slot == 0) == (value == 0);
+  };
+  return FixedPlan<double, float>(SQL_C_DOUBLE, convert, [](double value) { return fmt::to_string(value); });
 }
 
 template <typename Struct>
@@ -189,7 +199,7 @@ std::optional<ColumnPlan> TypedPlan(const arrow::DataType& type) {
     case arrow::Type::UINT8: return NumberPlan<int64_t, uint8_t>(SQL_C_SBIGINT);
     case arrow::Type::UINT16: return NumberPlan<int64_t, uint16_t>(SQL_C_SBIGINT);
     case arrow::Type::UINT32: return NumberPlan<int64_t, uint32_t>(SQL_C_SBIGINT);
-    case arrow::Type::FLOAT: return NumberPlan<float>(SQL_C_FLOAT);
+    case arrow::Type::FLOAT: return FloatPlan();
     case arrow::Type::DOUBLE: return NumberPlan<double>(SQL_C_DOUBLE);
     case arrow::Type::DATE32:
       return FixedPlan<SQL_DATE_STRUCT, int32_t>(SQL_C_TYPE_DATE, ToDays<SQL_DATE_STRUCT>,

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "connectors/mysql/types.h"
 #include "core/strings.h"
 
 namespace headrace::odbc {
@@ -125,6 +126,12 @@ Error Explained(std::string_view prefix, const Rule* rule, std::span<const Diagn
 }  // namespace
 
 Error StatementError(std::span<const Diagnostic> records) {
+  static constexpr Rule kUnmapped[] = {{.words = mysql::kUnmappedTextMark}};
+  if (Match(kUnmapped, records) != nullptr) {
+    return {ErrorKind::kValue,
+            "a text has a character with no Unicode form, which the server would send as ?",
+            "name the server with a mysql:// location, which keeps such a column as bytes"};
+  }
   return Explained("", Match(kStatementRules, records), records);
 }
 

@@ -12,6 +12,18 @@ constexpr int64_t kMostBlockRows = 2048;
 constexpr int64_t kMostArrayBytes = 8 << 20;  // Slots are mostly empty, and those pages are never touched.
 constexpr int64_t kFetchGrowth = 8;
 
+// What an indicator holds before the driver writes it. No length or code of ODBC's has either half of it.
+constexpr SQLLEN kUnwritten = 0x7EADBEEF'7EADBEEF;
+
+// A driver that was built with a SQLLEN of 32 bits fills only the first half of an array of indicators.
+void RequireWholeIndicators(std::span<const SQLLEN> indicators) {
+  if (indicators.back() >> 32 != kUnwritten >> 32 || indicators.front() == kUnwritten) return;
+  throw Error(
+      ErrorKind::kSource,
+      "the ODBC driver gives lengths in 32 bits where unixODBC has 64, so NULL would be taken for a value",
+      "use its build for a 64-bit SQLLEN: for Db2 that is libdb2o.so in place of libdb2.so");
+}
+
 int64_t TerminatorSize(const Transfer& transfer) {
   return transfer.c_type == SQL_C_WCHAR ? 2 : transfer.c_type == SQL_C_CHAR ? 1 : 0;
 }
@@ -55,7 +67,7 @@ void Fetcher::Bind() {
   SQLUSMALLINT number = 0;
   for (Column& column : columns_) {
     column.buffer.Reserve(capacity_ * column.transfer.width);
-    column.lengths.resize(capacity_);
+    column.lengths.assign(capacity_, kUnwritten);
     statement_.Check(statement_.api().SQLBindCol(statement_.get(), ++number, column.transfer.c_type,
                                                  column.buffer.As<char>(), column.transfer.width,
                                                  column.lengths.data()));
@@ -89,6 +101,7 @@ void Fetcher::CollectCells(size_t index) {
   Column& column = columns_[index];
   const Transfer transfer = column.transfer;
   const int64_t room = transfer.width - TerminatorSize(transfer);
+  RequireWholeIndicators({column.lengths.data(), fetched_});
   column.cells.resize(fetched_);
   const char* slot = column.buffer.As<char>();
   for (size_t row = 0; row < column.cells.size(); ++row, slot += transfer.width) {
@@ -146,12 +159,14 @@ int64_t Fetcher::GetData(size_t index, ReusableBuffer& buffer, int64_t start) co
   int64_t size = 0;
   for (int64_t room = transfer.width - terminator;;) {
     buffer.Reserve(start + size + room + terminator);
-    SQLLEN left = 0;  // Before this part.
+    SQLLEN left = kUnwritten;  // Before this part.
     if (!statement_.Check(statement_.api().SQLGetData(statement_.get(), index + 1, transfer.c_type,
                                                       buffer.As<char>() + start + size, room + terminator,
                                                       &left))) {
       return size;
     }
+    RequireWholeIndicators({&left, 1});
+    if (left == kUnwritten) left = 0;
     if (left == SQL_NULL_DATA) return -1;
     if (transfer.fixed) return transfer.width;
     if (left != SQL_NO_TOTAL && left <= room) return size + left;

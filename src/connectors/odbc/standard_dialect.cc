@@ -1,11 +1,13 @@
 #include "connectors/odbc/standard_dialect.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
 
+#include "connectors/mysql/types.h"
 #include "connectors/odbc/standard_types.h"
 #include "connectors/odbc/wide.h"
 #include "core/strings.h"
@@ -19,12 +21,13 @@ struct Spelling {
   std::string_view server;
   std::string_view limited = "SELECT {0} LIMIT {1}";  // Of what follows SELECT, and a count.
   bool backslash_escapes = false;
+  bool mysql_values = false;
 };
 
 constexpr std::string_view kTop = "SELECT TOP {1} {0}";
 constexpr Spelling kSpellings[] = {
-    {.server = "mysql", .backslash_escapes = true},
-    {.server = "mariadb", .backslash_escapes = true},
+    {.server = "mysql", .backslash_escapes = true, .mysql_values = true},
+    {.server = "mariadb", .backslash_escapes = true, .mysql_values = true},
     {.server = "snowflake", .backslash_escapes = true},
     {.server = "redshift", .backslash_escapes = true},
     {.server = "clickhouse", .backslash_escapes = true},
@@ -82,6 +85,11 @@ class StandardDialect final : public Dialect {
 
   std::string SelectExpression(const ColumnRead& read) const override {
     const Column& column = read.column;
+    if (spelling_.mysql_values) {
+      // Its drivers give NULL for a zero date, and have no form for a time of over 24 hours.
+      if (arrow::is_temporal(column.type->id())) return fmt::format("CAST({} AS CHAR)", column.expression);
+      if (column.type->id() == arrow::Type::STRING) return mysql::UnlessUnmapped(column.expression);
+    }
     return HasZone(column.source_type) ? fmt::format("CAST({} AS VARCHAR(80))", column.expression)
                                        : column.expression;
   }
@@ -154,7 +162,10 @@ class StandardDialect final : public Dialect {
 
   Snapshot BeginSnapshot(Connection& /*connection*/, std::span<const Selection> /*selections*/,
                          const SessionOptions& /*options*/) override {
-    return {.notices = {"the source gave no single instant, unless its session's isolation level does"}};
+    return {
+        .notices = {
+            "the source gave no single instant, unless its session's isolation level does",
+            "its values are as the ODBC driver gave them: Headrace cannot see what that rounds or replaces"}};
   }
 
   void EndSnapshot(Connection& connection) const override { AsOdbc(connection).link().RollBack(); }
