@@ -70,6 +70,16 @@ def test_the_factorys_settings_hold(factory, session, setting):
     assert session.read.dbapi(factory, table="orders", **SPLIT).count() == 500
 
 
+@pytest.mark.filterwarnings("ignore::headrace.Notice")
+def test_a_local_setting_holds_whose_name_is_computed(factory, session):
+    factory.database.execute(
+        f"{ORDERS}; CREATE VIEW mine AS SELECT * FROM orders"
+        " WHERE (id % 2)::text = current_setting('app.' || lower('TENANT'), true)"
+    )
+    factory.statements = ["BEGIN", "SET LOCAL app.tenant = '1'"]
+    assert session.read.dbapi(factory, table="mine", **SPLIT).count() == 500
+
+
 def test_all_connections_see_one_instant(factory, session):
     factory.database.execute(ORDERS)
     factory.statements = ["SET application_name = 'shop'", "SELECT 1"]

@@ -34,6 +34,8 @@ SELECT code FROM (
     WHERE oid >= 16384 AND ev_type = '1' AND ev_action::text ~ ':funcid (2077|3294) ') AS sources (code)
 WHERE code ILIKE '%current_setting%'"""
 
+_COMPUTED_SETTING = re.compile(r"current_setting\s*\((?!\s*'+[\w.]+'+(::text)?\s*[,)])", re.IGNORECASE)
+
 _SETTINGS = """
 SELECT name, pg_catalog.current_setting(name, true) FROM (
   SELECT name FROM pg_catalog.pg_settings WHERE source = 'session' AND name NOT LIKE 'transaction\\_%'
@@ -65,10 +67,8 @@ class Postgres(Driver):
             self.guest = True
             # psqlODBC gives a boolean as the text of a number.
             under_way, read_committed = (bool(int(flag)) for flag in self.rows(_UNDER_WAY)[0])
-            self.guest = self.alone = under_way or self.in_owners_block()
-            if not self.guest:
-                self._commit_settings(sql)
-            else:
+            self.guest = self.alone = under_way or self.in_owners_block() or not self._commit_settings(sql)
+            if self.guest:
                 self.rows("SAVEPOINT headrace_owner")
             if self.guest and read_committed:
                 self.notices.append(
@@ -76,9 +76,14 @@ class Postgres(Driver):
                 )
         self._prepared = True
 
-    def _commit_settings(self, sql: str) -> None:
-        """Only a new transaction can join a snapshot, and a rollback would undo the factory's SETs."""
+    def _commit_settings(self, sql: str) -> bool:
+        """Only a new transaction can join a snapshot, and a rollback would undo the factory's SETs.
+
+        Returns false, and leaves the transaction open, if not all settings that may matter can be named.
+        """
         code = " ".join([sql, *(row[0] for row in self.rows(_READERS_OF_SETTINGS))])
+        if _COMPUTED_SETTING.search(code):
+            return False
         custom = set(re.findall(r"'(\w+(?:\.\w+)+)'", code))
         before = dict(self.rows(_SETTINGS.format(",".join(["role", *custom]))))
         self.connection.commit()
@@ -87,6 +92,7 @@ class Postgres(Driver):
         after = dict(self.rows(_SETTINGS.format(",".join(before))))
         self.connection.rollback()
         self.local_settings = [(name, value) for name, value in before.items() if after[name] != value]
+        return True
 
     def restore(self) -> None:
         if not self._prepared or self.is_busy():
