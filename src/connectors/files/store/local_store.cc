@@ -215,20 +215,33 @@ class LocalStore final : public Store {
     return std::filesystem::canonical(folder.empty() ? "." : folder, ignored);
   }
 
-  // `Spare::outside` for this work. Its name is the same in every run, however the lake is spelled or
-  // mounted.
-  std::string Outside(const std::string& work) const {
+  // The folder that the lake is in, and the root's path from there. Both are empty if the lake is the top of
+  // its file system.
+  struct Surroundings {
+    std::string parent;
+    std::string root;
+  };
+
+  Surroundings FindSurroundings() const {
     const std::string lake = RealPathOf(lake_);
     const std::string parent(FolderOf(lake));
     struct stat own{};
     struct stat above{};
     if (lake == parent || stat(lake.c_str(), &own) != 0 || stat(parent.c_str(), &above) != 0 ||
         own.st_dev != above.st_dev) {
-      return "";
+      return {};
     }
-    const std::string key =
-        JoinPath(std::filesystem::path(RealPathOf(root_)).lexically_relative(parent).string(), work);
-    return JoinPath(parent, fmt::format("{}-{:016x}", kWorkFolder, XXH3_64bits(key.data(), key.size())));
+    return {parent, std::filesystem::path(RealPathOf(root_)).lexically_relative(parent)};
+  }
+
+  // `Spare::outside` for this work, once the root exists. Its name is the same in every run, however the lake
+  // is spelled.
+  std::string Outside(const std::string& work) {
+    std::call_once(surveyed_, [this] { surroundings_ = FindSurroundings(); });
+    if (surroundings_.parent.empty()) return "";
+    const std::string key = JoinPath(surroundings_.root, work);
+    return JoinPath(surroundings_.parent,
+                    fmt::format("{}-{:016x}", kWorkFolder, XXH3_64bits(key.data(), key.size())));
   }
 
   void MakeWorkFolder() {
@@ -265,6 +278,8 @@ class LocalStore final : public Store {
   std::string root_;
   std::string lake_;
   std::string work_;
+  std::once_flag surveyed_;
+  Surroundings surroundings_;
   std::mutex mutex_;
   bool used_ = false;
   std::vector<std::string> made_;
