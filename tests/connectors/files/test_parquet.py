@@ -131,3 +131,17 @@ def test_a_flipped_bit_in_a_page_is_found(source, lake, compression):
         assert "CRC" in fail("copy", file, "-")
         assert "CRC" in fail("sql", file, "FROM t")
         assert "CRC" in run("verify", source, file, "--table", "t").stderr
+
+
+def test_a_flipped_bit_in_the_footer_changes_no_value(source, lake):
+    source.run("CREATE TABLE t AS SELECT i AS id, (i / 8)::DECIMAL(9,2) AS price FROM range(50) t(i)")
+    file = lake / "t.parquet"
+    copy(source, file, "--table", "t")
+    rows = run("copy", file, "-").stdout
+    whole = file.read_bytes()
+    footer = len(whole) - 8 - pq.read_metadata(file).serialized_size
+
+    for at in range(footer + 10, footer + 50):
+        file.write_bytes(whole[:at] + bytes([whole[at] ^ 2]) + whole[at + 1 :])
+        result = run("copy", file, "-")
+        assert (result.returncode, result.stdout) in [(1, ""), (0, rows)], at

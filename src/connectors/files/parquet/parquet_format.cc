@@ -4,13 +4,13 @@
 #include <arrow/io/interfaces.h>
 #include <arrow/record_batch.h>
 #include <fmt/format.h>
-#include <parquet/file_writer.h>
 #include <parquet/metadata.h>
 
 #include <algorithm>
 
 #include "connectors/files/file_kind.h"
 #include "connectors/files/parquet/column_chunk.h"
+#include "connectors/files/parquet/footer.h"
 #include "connectors/files/parquet/parquet_schema.h"
 #include "core/arrow_status.h"
 
@@ -129,7 +129,7 @@ class ParquetFile final : public FileWriter {
     return Unwrap(output_->Tell()) + (groups_ + 1) * std::ssize(layout_.schema.leaves) * kMetadataPerChunk;
   }
 
-  void End() override { parquet::WriteFileMetaData(*metadata_->Finish(), output_.get()); }
+  void End() override { WriteFooter(*metadata_->Finish(), *output_); }
 
  private:
   const Layout& layout_;

@@ -11,6 +11,7 @@
 #include <algorithm>
 
 #include "connectors/files/columns.h"
+#include "connectors/files/parquet/footer.h"
 #include "connectors/files/parquet/int96.h"
 #include "connectors/files/parquet/parquet_schema.h"
 #include "core/arrow_status.h"
@@ -58,6 +59,7 @@ ParquetReader::ParquetReader(const InputPtr& input, const std::stop_token& stop,
   parquet::arrow::FileReaderBuilder builder;
   if (const arrow::Status opened = builder.Open(input, properties); !opened.ok())
     throw Error(kDamaged, opened.message(), "check that the file is whole, and is what its name says");
+  CheckFooter(*builder.raw_reader()->metadata(), *input);
   int96_unit_ = int96_unit ? *int96_unit : Int96UnitOf(*builder.raw_reader(), stop);
   parquet::ArrowReaderProperties arrow_properties(/*use_threads=*/false);
   arrow_properties.set_pre_buffer(false);
