@@ -89,7 +89,7 @@ const json& Named(const json& list, const std::string& name, size_t likely) {
   if (!list.is_array()) return kNothing;
   const auto has_name = [&](const json& element) { return Member(element, "name") == name; };
   if (likely < list.size() && has_name(list[likely])) return list[likely];
-  const auto found = std::find_if(list.begin(), list.end(), has_name);
+  const auto found = std::ranges::find_if(list, has_name);
   return found == list.end() ? kNothing : *found;
 }
 
@@ -191,7 +191,9 @@ class Interpreter {
     std::vector<ColumnMeaning> parts;
     arrow::FieldVector fields;
     for (size_t i = 0; i < field.children.size(); ++i) {
-      parts.push_back(Of(field.children[i], SparkPart(spark, stored, i)));
+      // Arrow has a struct of key and value within each map, and Spark has not.
+      parts.push_back(
+          Of(field.children[i], stored.id() == arrow::Type::MAP ? spark : SparkPart(spark, stored, i)));
       fields.push_back(stored.field(static_cast<int>(i))->WithType(parts.back().type));
     }
     if (std::ranges::none_of(parts, [](const ColumnMeaning& part) { return part.decode != nullptr; }))
@@ -206,9 +208,7 @@ class Interpreter {
             }};
   }
 
-  // Arrow has a struct of key and value within each map, and Spark has not.
   static const json& SparkPart(const json& spark, const arrow::DataType& whole, size_t index) {
-    if (whole.id() == arrow::Type::MAP) return spark;
     if (whole.id() != arrow::Type::STRUCT) return Member(spark, "elementType");
     if (Member(spark, "type") == "map") return Member(spark, index == 0 ? "keyType" : "valueType");
     return Member(Named(Member(spark, "fields"), whole.field(static_cast<int>(index))->name(), index),

@@ -28,7 +28,16 @@ constexpr int kMaxDepth = 1000;
 // The two low bits of a value's first byte.
 enum BasicType { kPrimitive, kShortString, kObject, kArray };
 // The other six, for those primitives that have no fixed width.
-enum Primitive { kNull, kTrue, kFalse, kDecimal4 = 8, kDecimal8, kDecimal16, kBinary = 15, kString };
+enum Primitive {
+  kNull = 0,
+  kTrue = 1,
+  kFalse = 2,
+  kDecimal4 = 8,
+  kDecimal8 = 9,
+  kDecimal16 = 10,
+  kBinary = 15,
+  kString = 16
+};
 
 // Null for the others.
 TypePtr FixedWidthType(int primitive) {
@@ -217,7 +226,7 @@ class Printer {
   static void PrintDecimal(std::string_view data, std::string& out) {
     const auto scale = static_cast<int>(TakeUnsigned(data, 1));
     T unscaled = 0;
-    std::memcpy(&unscaled, Take(data, sizeof(T)).data(), sizeof(T));
+    Take(data, sizeof(T)).copy(reinterpret_cast<char*>(&unscaled), sizeof(T));
     AppendDecimalText(unscaled, scale, out);
   }
 
