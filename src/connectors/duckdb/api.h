@@ -32,7 +32,7 @@ inline constexpr int64_t kChunkRows = 2048;
 enum class State { kSuccess, kError };
 enum class PendingState { kReady, kNotReady, kError, kNoTasks };
 enum class ResultType { kChangedRows = 1, kNothing, kQueryResult };
-enum class StatementType { kSelect = 1, kAttach = 25, kDetach };
+enum class StatementType { kSelect = 1, kAttach = 25, kDetach = 26 };
 enum class TypeId {
   kBoolean = 1,
   kTinyint,
