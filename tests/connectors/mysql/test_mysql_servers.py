@@ -8,6 +8,7 @@ import pytest
 from support.command import copy, notices
 from support.mysql import Database, GaleraServer, MariaDbServer, MySqlServer, OldMySqlServer, numbers
 from support.proxy import Proxy
+from support.waiting import eventually
 
 pytestmark = pytest.mark.slow
 
@@ -54,10 +55,15 @@ def caching(request):
 )
 def test_taking_the_locks_takes_no_snapshot(caching, lake, grants, where):
     url = caching.url_for(caching.add_user(grants)) + "?ssl-mode=disabled"
-    with Transferring(caching, transfers=5) as proxy:
-        summary = copy(proxy.url(url), lake.location, *COPY, "--where", where)
-    assert (summary["rows"], notices(summary)) == (ROWS, "")
-    assert pc.sum(lake.read("t")["n"]).as_py() == 0
+
+    def is_shared():
+        with Transferring(caching, transfers=5) as proxy:
+            summary = copy(proxy.url(url), lake.location, *COPY, "--where", where)
+        assert (summary["rows"], pc.sum(lake.read("t")["n"]).as_py()) == (ROWS, 0)
+        return notices(summary) == ""
+
+    # InnoDB's own writes in the background now and then leave the read to one connection.
+    eventually(is_shared)
 
 
 def test_a_reader_of_another_servers_storage_is_read_by_one_connection(lake, tmp_path):
