@@ -132,7 +132,21 @@ TypePtr JointType(const ColumnPlan& column) {
   return CommonType(existing, incoming);
 }
 
+// A key of JSON Lines with values of several kinds is JSON, whose strings have quotes. Those of earlier files
+// have none.
+void RefuseQuotedStrings(const ColumnPlan& column) {
+  const Column& source = column.read->column;
+  if (source.source_type != "untyped" || !IsJson(*column.type) || !IsText(column.existing)) return;
+  throw Error(
+      ErrorKind::kValue,
+      fmt::format("column {} is text at the destination, and has other values than strings in the files",
+                  column.name),
+      fmt::format("read each value as text by selecting * REPLACE ({0} ->> '$' AS {0}) with --select",
+                  source.expression));
+}
+
 void Extend(ColumnPlan& column) {
+  RefuseQuotedStrings(column);
   if (AdoptScale(column, Existing::kExtended)) return;
   if (column.open_scale && AsDecimal(*column.type) != nullptr && arrow::is_integer(column.existing->id()))
     return;

@@ -63,7 +63,9 @@ Cursor::Cursor(Relation& relation, const Options& options, Source& source)
   }
   scale_ = column_.type;
   if (scale_->id() == arrow::Type::STRING) {
-    scale_ = ScaleOfText(name_, source.Aggregate(relation, {{Newest()}}).at(0));
+    const TextCell newest = source.Aggregate(relation, {{Newest()}}).at(0);
+    scale_ = ScaleOfText(name_, newest);
+    newest_text_ = newest.value_or("");
   } else if (!HasOrdinals(*scale_)) {
     throw Error(ErrorKind::kUsage,
                 fmt::format("--cursor {} has the type {}", options.cursor, column_.source_type),
@@ -72,6 +74,32 @@ Cursor::Cursor(Relation& relation, const Options& options, Source& source)
 }
 
 bool Cursor::is_counting_text() const { return scale_->id() == arrow::Type::STRING; }
+
+void Cursor::RequireOneOffset(const Relation& relation, const std::string& earlier, Source& source) const {
+  const std::optional<DateTime> newest = ParseDateTime(newest_text_);
+  if (!newest || !newest->offset_seconds) return;
+  TextCell other = earlier;
+  if (const std::optional<DateTime> then = ParseDateTime(earlier);
+      !then || then->offset_seconds == newest->offset_seconds) {
+    const std::string offset = newest_text_.substr(newest_text_.find_last_of("Zz+-"));
+    std::string condition = fmt::format("{} LIKE '%:%'", column_.expression);
+    for (const std::string& spelling : *newest->offset_seconds == 0
+                                           ? std::vector<std::string>{offset, "Z", "+00:00", "+00"}
+                                           : std::vector{offset})
+      condition +=
+          fmt::format(" AND {} NOT LIKE {}", column_.expression, dialect_.TextLiteral('%' + spelling));
+    other = source
+                .Aggregate(relation,
+                           {{fmt::format("MAX(CASE WHEN {} THEN {} END)", condition, column_.expression)}})
+                .at(0);
+  }
+  if (!other) return;
+  throw Error(
+      ErrorKind::kValue,
+      fmt::format("--cursor {} holds {} and {}, and times with different offsets are not in order as text",
+                  name_, Excerpt(*other), Excerpt(newest_text_)),
+      "make a column of a timestamp type from it with --select, and give that as the cursor");
+}
 
 std::string Cursor::Literal(const std::string& value) const { return dialect_.Literal(value, *column_.type); }
 

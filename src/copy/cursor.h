@@ -33,6 +33,10 @@ class Cursor {
   // Other text, which is in order only among values of one length.
   bool is_counting_text() const;
 
+  // Throws kValue if it is text that spells times with several offsets, which are not in order. `earlier` is
+  // a value that an earlier run saw, or empty.
+  void RequireOneOffset(const Relation& relation, const std::string& earlier, Source& source) const;
+
   std::string Literal(const std::string& value) const;
   std::string Newest() const;
   // A condition for the rows that a run from `start` reads. It is never NULL.
@@ -47,6 +51,7 @@ class Cursor {
   bool has_unselected_inputs_ = false;
   bool is_first_input_ = true;
   TypePtr scale_;
+  std::string newest_text_;  // If it is text.
 };
 
 }  // namespace headrace

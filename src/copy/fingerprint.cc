@@ -30,7 +30,7 @@ constexpr std::array kAspects = {
     Aspect{"server", "the source is another server, or has been restored or promoted"},
     Aspect{"storage", "the source's table may have been made anew, truncated or rewritten"},
     Aspect{"columns", "the definition of a column has changed"},
-    Aspect{"definitions", "a view, function, label or mask at the source has changed", true},
+    Aspect{"definitions", "a view, function, label, mask or time zone at the source has changed", true},
     Aspect{"policies", "row security has changed"},
     Aspect{"selection", "other columns are selected"},
     Aspect{"options", "the options that decide the values have changed", true}};
@@ -66,6 +66,10 @@ KeyChange ChangeOfKeyColumn(const std::string& saved_type, const ColumnPlan& col
   if (saved_type == source.source_type || !column.existing) return KeyChange::kNone;
   if (arrow::is_integer(source.type->id()) && arrow::is_integer(column.existing->id()))
     return KeyChange::kNone;
+  // Their Arrow types do not show how many digits or bytes the source keeps.
+  const arrow::Type::type id = source.type->id();
+  if (SameType(*source.type, *column.existing) && (arrow::is_temporal(id) || id == arrow::Type::BINARY))
+    return KeyChange::kOther;
   const TypePtr common = CommonType(source.type, column.existing);
   if (!common || !SameType(*common, *source.type)) return KeyChange::kOther;
   return IsPadded(saved_type) || IsPadded(source.source_type) ? KeyChange::kPadding : KeyChange::kNone;
@@ -121,13 +125,15 @@ Fingerprint TakeFingerprint(const Relation& relation, const std::vector<ColumnPl
         column.source_type,
         std::string(sql[i].IsConstant() ? kConstant : "") + DigestOf(Redact(sql[i].Text()))};
   }
-  fingerprint.digests = {{"server", DigestOf(activity.system + activity.timeline)},
-                         {"storage", DigestOf(provenance.storage)},
-                         {"columns", DigestOf(provenance.columns)},
-                         {"definitions", DigestOf(provenance.definitions)},
-                         {"policies", DigestOf(provenance.policies)},
-                         {"selection", DigestOf(Redact(TokensOf(options.select, dialect)))},
-                         {"options", DigestOf(OptionsText(options))}};
+  fingerprint.digests = {
+      {"server", DigestOf(activity.system + activity.timeline)},
+      {"storage", DigestOf(provenance.storage)},
+      {"objects", DigestOf(provenance.objects.empty() ? provenance.storage : provenance.objects)},
+      {"columns", DigestOf(provenance.columns)},
+      {"definitions", DigestOf(Join(provenance.views, "\n") + provenance.definitions)},
+      {"policies", DigestOf(provenance.policies)},
+      {"selection", DigestOf(Redact(TokensOf(options.select, dialect)))},
+      {"options", DigestOf(OptionsText(options))}};
   for (const auto& [name, part] : provenance.parts) fingerprint.parts.insert(DigestOf(name));
   return fingerprint;
 }
@@ -164,12 +170,17 @@ Drift Compare(const Fingerprint& saved, const Fingerprint& now, const Relation& 
   }
   if (drift.key == KeyChange::kOther) drift.reasons.emplace_back("the key has changed");
   CompareColumns(saved, now, relation, plan, drift);
+  const auto has_changed = [&](const char* name) {
+    const auto then = saved.digests.find(name);
+    return then == saved.digests.end() || then->second != now.digests.at(name);
+  };
   for (const Aspect& aspect : kAspects) {
-    const auto then = saved.digests.find(aspect.name);
-    if (then != saved.digests.end() && then->second == now.digests.at(aspect.name)) continue;
+    if (!has_changed(aspect.name)) continue;
     drift.reasons.emplace_back(aspect.reason);
     drift.alters_values |= aspect.alters_values;
   }
+  // Another table has rows of its own, but an ALTER may have changed those of the same one.
+  drift.alters_values |= has_changed("columns") && !has_changed("objects");
   return drift;
 }
 

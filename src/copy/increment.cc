@@ -1,11 +1,15 @@
 #include "copy/increment.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
+
+#include <algorithm>
 
 #include "copy/cursor_position.h"
 #include "copy/fingerprint.h"
 #include "copy/ordinal.h"
+#include "copy/volatile_sql.h"
 #include "core/error.h"
 #include "core/sql_relation.h"
 #include "core/strings.h"
@@ -57,6 +61,11 @@ class Planner {
     CursorState& next = increment.next;
     const std::optional<CursorState>& previous = in_.saved.cursor;
     if (previous) increment.reread = WhyNotToGoOn(*previous);
+    cursor_.RequireOneOffset(in_.relation,
+                             previous && increment.reread.empty() && !previous->checkpoints.empty()
+                                 ? previous->checkpoints.back().newest
+                                 : "",
+                             source_);
     std::optional<std::string> start;
     if (previous && increment.reread.empty()) start = rules_.StartOf(*previous);
     const std::optional<std::string> newest = FindNewest(start, increment.reread);
@@ -64,6 +73,7 @@ class Planner {
     const bool goes_on = previous && increment.reread.empty();
     if (previous) {
       next.uncompared_columns = previous->uncompared_columns;
+      next.added_columns = previous->added_columns;
       if (previous->system == next.system) next.transactions = previous->transactions;
     }
     if (goes_on) {
@@ -71,8 +81,7 @@ class Planner {
       next.checkpoints = previous->checkpoints;
     }
     const std::string reason = rules_.Advance(next, newest, in_.activity);
-    if (!in_.provenance.tracks_storage || cursor_.is_counting_text())
-      CountRowsBehind(goes_on ? &*previous : nullptr, increment);
+    if (RowsMayAppearBehind()) CountRowsBehind(goes_on ? &*previous : nullptr, increment);
     if (start && increment.reread.empty()) increment.condition = cursor_.From(*start);
     increment.explanation =
         next.start ? fmt::format(
@@ -89,11 +98,24 @@ class Planner {
     if (!in_.drift.empty()) return in_.drift;
     if (in_.provenance.policies_vary)
       return "row security depends on more than the row, so older rows may have come into view";
+    if (in_.provenance.hides_definitions)
+      return "this user may not see how the view is defined (GRANT SHOW VIEW), nor whether that has changed";
     if (in_.activity.after.next_transaction < previous.next_transaction)
       return "the source is behind where it was at the last run, as after a restore";
     if (previous.start && NewPartsHaveRowsBehind(*previous.start))
       return "a new partition or file may have rows from before the position";
     return {};
+  }
+
+  // Without a change that the fingerprint shows, and without a backdated row.
+  bool RowsMayAppearBehind() const {
+    const Provenance& provenance = in_.provenance;
+    const auto looks_beyond = [&](const std::string& sql) {
+      return DependsOnMoreThanTheRow(sql, source_.dialect().syntax());
+    };
+    return !provenance.tracks_storage || provenance.joins || cursor_.is_counting_text() ||
+           looks_beyond(in_.options.query) || looks_beyond(in_.options.where) ||
+           std::ranges::any_of(provenance.views, looks_beyond);
   }
 
   std::string Behind(const std::string& start) const { return fmt::format("NOT ({})", cursor_.From(start)); }
@@ -130,33 +152,49 @@ class Planner {
     return row.at(0);
   }
 
-  // Rows can only leave what lies behind a position, so their number cannot rise, nor their least cursor
-  // fall.
+  // Rows can only leave what lies behind a position. So their number cannot rise, nor their least cursor
+  // fall, and while their number stays, so does all else.
   void CountRowsBehind(const CursorState* previous, Increment& increment) const {
     const bool checks = previous != nullptr && previous->start && previous->behind;
     std::vector<std::string> aggregates;
+    size_t width = 0;
     for (const auto& start : {checks ? previous->start : std::nullopt, increment.next.start}) {
-      if (!start) continue;
-      const std::string value =
-          fmt::format("CASE WHEN {} THEN {} END", Behind(*start), cursor_.column().expression);
-      aggregates.insert(aggregates.end(), {fmt::format("COUNT({})", value), fmt::format("MIN({})", value)});
+      if (start) width = AddAggregates(Behind(*start), aggregates);
     }
     if (aggregates.empty()) return;
     const TextRow row = source_.Aggregate(in_.relation, aggregates);
     const auto behind_at = [&](size_t first) {
-      return RowsBehind{IntegerOrZero(row.at(first)), row.at(first + 1).value_or("")};
+      const auto own = row.begin() + static_cast<int64_t>(first);
+      return RowsBehind{IntegerOrZero(own[0]), own[1].value_or(""),
+                        DigestOf(TextOfRows({TextRow(own + 1, own + static_cast<int64_t>(width))}))};
     };
-    if (increment.next.start) increment.next.behind = behind_at(row.size() - 2);
+    if (increment.next.start) increment.next.behind = behind_at(row.size() - width);
     if (checks && HasGrown(*previous->behind, behind_at(0)))
       increment.reread = fmt::format("rows have appeared behind the position {}", *previous->start);
   }
 
+  // The count, the least cursor, and the bounds of a key of integers. Returns how many it added.
+  size_t AddAggregates(const std::string& condition, std::vector<std::string>& aggregates) const {
+    const size_t before = aggregates.size();
+    const auto add = [&](std::string_view function, const Column& column) {
+      aggregates.push_back(
+          fmt::format("{}(CASE WHEN {} THEN {} END)", function, condition, column.expression));
+    };
+    add("COUNT", cursor_.column());
+    add("MIN", cursor_.column());
+    const std::vector<std::string>& key = in_.relation.primary_key;
+    const auto first = std::ranges::find(in_.relation.columns, key.empty() ? "" : key[0], &Column::name);
+    if (first != in_.relation.columns.end() && arrow::is_integer(first->type->id())) {
+      add("MIN", *first);
+      add("MAX", *first);
+    }
+    return aggregates.size() - before;
+  }
+
   bool HasGrown(const RowsBehind& then, const RowsBehind& now) const {
-    if (now.count == 0 || now.count > then.count) return now.count > then.count;
-    if (!HasOrdinals(scale_)) return now.count == then.count && now.least != then.least;
-    const auto least = ParseOrdinal(now.least, scale_);
-    const auto least_then = ParseOrdinal(then.least, scale_);
-    return now.count == then.count ? least != least_then : least < least_then;
+    if (now.count >= then.count) return now.count > then.count || now.digest != then.digest;
+    return now.count > 0 && HasOrdinals(scale_) &&
+           ParseOrdinal(now.least, scale_) < ParseOrdinal(then.least, scale_);
   }
 
   const IncrementInputs& in_;

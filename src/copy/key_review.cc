@@ -15,12 +15,27 @@ namespace {
 
 constexpr int64_t kShareOfMemory = 4;
 
+constexpr const char* kKeyChanged = "the key has changed, so they may be incoming rows under their old keys";
+
+// Those of a unique index on just this key, or else none.
+std::vector<std::string> CollationsOf(const std::vector<ColumnPlan>& key, const Provenance& provenance) {
+  for (const std::map<std::string, std::string>& index : provenance.index_collations) {
+    std::vector<std::string> collations;
+    for (const ColumnPlan& column : key) {
+      if (const auto found = index.find(column.read->column.name); found != index.end())
+        collations.push_back(found->second);
+    }
+    if (collations.size() == key.size() && index.size() == key.size()) return collations;
+  }
+  return std::vector<std::string>(key.size());
+}
+
 std::string SurvivorsProblem(const KeyReview::Setup& setup) {
   const Drift& drift = setup.drift;
   if (setup.options.delete_missing || ReadsAll(setup.options)) return {};
   // Without a position, the table may well hold rows of other filters.
   if (drift.key == KeyChange::kOther && (setup.has_position || !IsFiltered(setup.options)))
-    return "the key has changed, so they may be incoming rows under their old keys";
+    return kKeyChanged;
   std::set<std::string> columns = drift.redefined;
   columns.insert(drift.deselected.begin(), drift.deselected.end());
   if (!setup.has_position || columns.empty()) return {};
@@ -35,9 +50,11 @@ KeyReview::KeyReview(const Setup& setup)
       is_partial_(setup.is_increment || (!setup.has_position && IsFiltered(options_))),
       checks_outdated_(options_.delete_missing && setup.is_increment),
       guards_hidden_(options_.delete_missing && setup.provenance.hides_rows),
+      most_new_keys_(setup.most_new_keys),
       survivors_problem_(SurvivorsProblem(setup)) {
   for (const std::string& name : setup.key)
     key_.push_back(*std::ranges::find(setup.plan, name, &ColumnPlan::name));
+  collations_ = CollationsOf(key_, setup.provenance);
   if (checks_outdated_) {
     for (const std::string& name : cursor_->inputs()) cursor_inputs_.push_back(PlanOf(setup.plan, name));
   }
@@ -57,7 +74,9 @@ KeyReview::KeyReview(const Setup& setup)
   }
 }
 
-bool KeyReview::needed() const { return options_.delete_missing || respells_ || !survivors_problem_.empty(); }
+bool KeyReview::needed() const {
+  return options_.delete_missing || respells_ || most_new_keys_ || !survivors_problem_.empty();
+}
 
 std::vector<ColumnPlan> KeyReview::KeyColumns() const {
   std::vector<ColumnPlan> columns = key_;
@@ -94,17 +113,20 @@ bool KeyReview::AlikeIsEnough(KeyComparison& keys) {
 
 bool KeyReview::NeedsSourceKeys(KeyComparison& keys) {
   if (!respells_ || !is_partial_) return false;
-  respells_ = keys.HasNewKeys();
+  respells_ = keys.CountNew() > 0;
   return respells_ && !AlikeIsEnough(keys);
 }
 
 std::vector<BatchPtr> KeyReview::Finish(KeyComparison& keys, const Relation& incoming,
                                         const WithSource& with_source) {
-  RespelledKeys respelled(incoming, key_, unpads_, options_.session.memory_limit / kShareOfMemory);
+  RespelledKeys respelled(incoming, key_, collations_, unpads_,
+                          options_.session.memory_limit / kShareOfMemory);
   const auto ask = [&](const BatchPtr& batch) {
     with_source([&](Source& source) { respelled.Ask(batch, source); });
   };
   if (respells_) AlikeIsEnough(keys) ? keys.ScanAlike(ask) : keys.ScanLost(ask);
+  if (most_new_keys_ && keys.CountNew() - respelled.count() > *most_new_keys_)
+    survivors_problem_ = kKeyChanged;
   const int64_t lost =
       guards_hidden_ || !survivors_problem_.empty() ? keys.CountLost() - respelled.count() : 0;
   if (lost > 0) {

@@ -27,6 +27,8 @@ class KeyReview {
     bool is_increment = false;
     bool has_position = false;  // Earlier runs of this same load have filled the table.
     bool has_untouched = false;
+    // If set, any further new keys may be those of old rows, whose values a change at the source has altered.
+    std::optional<int64_t> most_new_keys;
   };
 
   explicit KeyReview(const Setup& setup);
@@ -59,6 +61,8 @@ class KeyReview {
   bool guards_hidden_;
   bool respells_ = false;
   bool unpads_ = false;
+  std::optional<int64_t> most_new_keys_;
+  std::vector<std::string> collations_;  // For each column of the key.
   std::optional<bool> alike_is_enough_;
   std::string survivors_problem_;  // Why no row may stay that the source has lost. Empty if any may.
 };

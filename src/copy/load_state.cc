@@ -8,7 +8,7 @@
 namespace headrace {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, newest, utc_micros)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowsBehind, count, least)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RowsBehind, count, least, digest)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ColumnPrint, type, sql)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Fingerprint, columns, key, digests, parts)
 
@@ -78,6 +78,7 @@ CursorState ReadCursor(const json& object) {
                     .by_lookback = object.at("by_lookback"),
                     .checkpoints = object.at("checkpoints"),
                     .uncompared_columns = object.at("uncompared_columns"),
+                    .added_columns = object.value("added_columns", std::vector<std::vector<std::string>>()),
                     .next_transaction = object.value("next_transaction", int64_t{0}),
                     .behind = ReadOptional<RowsBehind>(object, "behind")};
   if (object.contains("transactions")) state.transactions = ReadListing(object["transactions"]);
@@ -112,6 +113,7 @@ std::string TableState::Text() const {
                         {"by_lookback", cursor->by_lookback},
                         {"checkpoints", cursor->checkpoints},
                         {"uncompared_columns", cursor->uncompared_columns},
+                        {"added_columns", cursor->added_columns},
                         {"next_transaction", cursor->next_transaction},
                         {"behind", OrNull(cursor->behind)}};
     if (cursor->transactions) object["cursor"]["transactions"] = WriteListing(*cursor->transactions);

@@ -23,7 +23,8 @@ struct Checkpoint {
 // The rows that a run from the position does not read.
 struct RowsBehind {
   int64_t count = 0;
-  std::string least;  // Of their cursor values.
+  std::string least;   // Of their cursor values.
+  std::string digest;  // Of that and other aggregates.
 };
 
 struct CursorState {
@@ -39,11 +40,12 @@ struct CursorState {
   std::optional<std::string> start;     // Where the next run reads from. Nothing for the beginning.
   bool by_lookback = false;             // `start` is a guess, since the source did not show its transactions.
   std::vector<Checkpoint> checkpoints;  // Oldest first.
-  // Columns that some appended rows lack, so that a row read again would not equal its copy in them.
+  // Columns in which an appended row that is read again need not equal its copy.
   std::set<std::string> uncompared_columns;
 
-  int64_t next_transaction = 0;                    // As in `Activity`.
-  std::optional<TransactionListing> transactions;  // Just after the last run's snapshot.
+  std::vector<std::vector<std::string>> added_columns;  // As `Overlap::added`.
+  int64_t next_transaction = 0;                         // As in `Activity`.
+  std::optional<TransactionListing> transactions;       // Just after the last run's snapshot.
   std::optional<RowsBehind> behind;  // Where the catalog cannot show that the table is the same.
 };
 

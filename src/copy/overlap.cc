@@ -1,6 +1,7 @@
 #include "copy/overlap.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -8,11 +9,36 @@
 
 #include "copy/ordinal.h"
 #include "copy/select_list.h"
+#include "copy/volatile_sql.h"
 #include "core/error.h"
 #include "core/sql_relation.h"
 #include "core/strings.h"
 
 namespace headrace {
+namespace {
+
+// Each costs a pass over the rows that are compared.
+constexpr size_t kMostAddedGroups = 6;
+
+// By their names in the relation.
+std::vector<std::string> VolatileColumns(const Relation& relation, const Provenance& provenance,
+                                         const Dialect& dialect) {
+  std::vector<std::string> names;
+  const std::vector<ColumnSql> sql = SqlOfColumns(relation, dialect);
+  for (size_t i = 0; i < sql.size(); ++i) {
+    if (sql[i].IsVolatile()) names.push_back(relation.columns[i].name);
+  }
+  std::vector<std::string> queries = provenance.views;
+  queries.push_back(relation.selection.query);
+  for (const std::string& query : queries) {
+    for (const std::string& alias : VolatileAliases(query, dialect.syntax())) {
+      if (const Column* column = FindColumn(relation.columns, alias, dialect)) names.push_back(column->name);
+    }
+  }
+  return names;
+}
+
+}  // namespace
 
 void CheckCursor(const Cursor& cursor, const Relation& relation, const std::vector<ColumnPlan>& plan,
                  const Options& options) {
@@ -37,8 +63,9 @@ void CheckCursor(const Cursor& cursor, const Relation& relation, const std::vect
   }
 }
 
-void FindUncompared(const Relation& relation, const std::vector<ColumnPlan>& plan, const Drift& drift,
-                    const Options& options, const Dialect& dialect, std::set<std::string>& uncompared) {
+void UpdateCompared(const Relation& relation, const std::vector<ColumnPlan>& plan,
+                    const Provenance& provenance, const Drift& drift, const Options& options,
+                    const Dialect& dialect, CursorState& state) {
   if (!drift.redefined.empty() && !ReadsAll(options)) {
     throw Error(
         ErrorKind::kValue,
@@ -48,28 +75,51 @@ void FindUncompared(const Relation& relation, const std::vector<ColumnPlan>& pla
         "copy into another table with --into, or run once with --lookback all to keep those rows as they "
         "are; --full-refresh would lose the rows and versions that the source no longer has");
   }
+  std::set<std::string>& uncompared = state.uncompared_columns;
   uncompared.insert(drift.redefined.begin(), drift.redefined.end());
   uncompared.insert(drift.relabelled.begin(), drift.relabelled.end());
-  const std::vector<ColumnSql> sql = SqlOfColumns(relation, dialect);
-  for (size_t i = 0; i < sql.size(); ++i) {
-    if (sql[i].IsVolatile()) uncompared.insert(PlanOf(plan, relation.columns[i].name).name);
-  }
+  for (const std::string& name : VolatileColumns(relation, provenance, dialect))
+    uncompared.insert(PlanOf(plan, name).name);
+  std::vector<std::string> added;
   for (const ColumnPlan& column : plan) {
-    if (!column.read || !column.existing) uncompared.insert(column.name);
+    if (!column.read) uncompared.insert(column.name);
+    if (!column.existing) added.push_back(column.name);
   }
+
+  std::vector<std::vector<std::string>>& groups = state.added_columns;
+  for (std::vector<std::string>& group : groups) {
+    std::erase_if(group, [&](const std::string& name) {
+      const auto column = std::ranges::find(plan, name, &ColumnPlan::name);
+      return column == plan.end() || !column->existing;
+    });
+  }
+  groups.push_back(std::move(added));
+  for (std::vector<std::string>& group : groups)
+    std::erase_if(group, [&](const std::string& name) { return uncompared.contains(name); });
+  std::erase(groups, std::vector<std::string>());
+  if (groups.size() <= kMostAddedGroups) return;
+  uncompared.insert(groups[0].begin(), groups[0].end());
+  groups.erase(groups.begin());
 }
 
 Overlap PlanOverlap(const Cursor& cursor, const std::vector<ColumnPlan>& plan,
-                    const std::vector<std::string>& key, const std::set<std::string>& uncompared) {
+                    const std::vector<std::string>& key, const CursorState& state) {
   std::set<std::string> telling(key.begin(), key.end());
   for (const std::string& input : cursor.inputs()) telling.insert(PlanOf(plan, input).name);
   // An update must show in what is compared.
   const bool whole_rows = key.empty() || cursor.has_unselected_inputs() || cursor.inputs().empty();
+  const auto is_ignored = [&](const std::string& name) { return !whole_rows && !telling.contains(name); };
   Overlap overlap;
+  std::set<std::string> set_apart = state.uncompared_columns;
+  for (std::vector<std::string> group : state.added_columns) {
+    set_apart.insert(group.begin(), group.end());
+    std::erase_if(group, is_ignored);
+    if (!group.empty()) overlap.added.push_back(std::move(group));
+  }
   for (const ColumnPlan& column : plan) {
-    if (uncompared.contains(column.name)) continue;
+    if (set_apart.contains(column.name)) continue;
     if (!cursor.is_expression() && column.read->column.name == cursor.name()) overlap.cursor = column.name;
-    if (whole_rows || telling.contains(column.name)) overlap.columns.push_back(column.name);
+    if (!is_ignored(column.name)) overlap.columns.push_back(column.name);
   }
   if (overlap.columns.empty()) {
     throw Error(
@@ -80,18 +130,13 @@ Overlap PlanOverlap(const Cursor& cursor, const std::vector<ColumnPlan>& plan,
   return overlap;
 }
 
-std::function<void(int64_t)> RefuseDoubling(Relation relation, const Cursor& cursor, const CursorState& saved,
-                                            std::string reason, Source& source) {
-  if (saved.checkpoints.empty()) return nullptr;
-  Narrow(relation.selection, fmt::format("{} <= {}", cursor.column().expression,
-                                         cursor.Literal(saved.checkpoints.back().newest)));
-  const int64_t rows_behind = IntegerOrZero(source.Aggregate(relation, {{"COUNT(*)"}}).at(0));
-  return [rows_behind, reason = std::move(reason)](int64_t repeated) {
-    if (repeated >= rows_behind) return;
+std::function<void(int64_t)> RefuseDoubling(int64_t loaded_rows, std::string reason) {
+  return [loaded_rows, reason = std::move(reason)](int64_t repeated) {
+    if (repeated >= loaded_rows) return;
     throw Error(
         ErrorKind::kValue,
         fmt::format("{}, and at least {} from before the position would be appended again with other values",
-                    reason, Counted(rows_behind - repeated, "row")),
+                    reason, Counted(loaded_rows - repeated, "row")),
         "copy into another table with --into, or run once with --lookback all to append them as new "
         "versions");
   };
@@ -99,12 +144,14 @@ std::function<void(int64_t)> RefuseDoubling(Relation relation, const Cursor& cur
 
 std::optional<RowVersion> VersionOf(const Cursor& cursor, const std::vector<ColumnPlan>& plan) {
   if (!cursor.is_first_input()) return std::nullopt;
-  RowVersion version{.longer_is_newer = cursor.is_counting_text()};
+  const arrow::DataType& scale = *cursor.scale();
+  RowVersion version;
   for (const std::string& input : cursor.inputs()) {
     const ColumnPlan& column = PlanOf(plan, input);
     const bool is_text = column.type->id() == arrow::Type::STRING;
-    if (is_text ? HasOrdinals(*cursor.scale()) && !IsMoment(*cursor.scale()) : version.longer_is_newer)
-      return std::nullopt;
+    const bool counts = cursor.is_counting_text() || arrow::is_integer(scale.id());
+    if (is_text ? !counts && !IsMoment(scale) : cursor.is_counting_text()) return std::nullopt;
+    version.longer_is_newer = is_text && counts;
     version.columns.push_back(column.name);
   }
   return version;

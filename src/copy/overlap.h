@@ -17,19 +17,19 @@ namespace headrace {
 void CheckCursor(const Cursor& cursor, const Relation& relation, const std::vector<ColumnPlan>& plan,
                  const Options& options);
 
-// For an append: adds the columns that can no longer be compared to `uncompared`. Throws kValue if the
-// table's rows would keep values of a column that is selected otherwise now.
-void FindUncompared(const Relation& relation, const std::vector<ColumnPlan>& plan, const Drift& drift,
-                    const Options& options, const Dialect& dialect, std::set<std::string>& uncompared);
+// For an append: brings up to date which columns are compared, in `state`. Throws kValue if the table's rows
+// would keep values of a column that is selected otherwise now.
+void UpdateCompared(const Relation& relation, const std::vector<ColumnPlan>& plan,
+                    const Provenance& provenance, const Drift& drift, const Options& options,
+                    const Dialect& dialect, CursorState& state);
 
 // Rows are compared whole, or by the cursor and `key` if that is not empty.
 Overlap PlanOverlap(const Cursor& cursor, const std::vector<ColumnPlan>& plan,
-                    const std::vector<std::string>& key, const std::set<std::string>& uncompared);
+                    const std::vector<std::string>& key, const CursorState& state);
 
-// An `Overlap::approve` for a run that reads everything again after `reason`. The rows that are older than
-// the newest of the last run must be found in the table.
-std::function<void(int64_t)> RefuseDoubling(Relation relation, const Cursor& cursor, const CursorState& saved,
-                                            std::string reason, Source& source);
+// An `Overlap::approve` for a run that reads everything again, for `reason`, and must find that many of its
+// rows in the table.
+std::function<void(int64_t)> RefuseDoubling(int64_t loaded_rows, std::string reason);
 
 // For a merge. Nothing if the destination cannot work out the cursor's order from the columns.
 std::optional<RowVersion> VersionOf(const Cursor& cursor, const std::vector<ColumnPlan>& plan);

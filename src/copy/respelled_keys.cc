@@ -21,9 +21,13 @@ constexpr int64_t kAggregatesInQuery = 200;
 
 }  // namespace
 
-RespelledKeys::RespelledKeys(const Relation& incoming, std::vector<ColumnPlan> key, bool unpad,
-                             int64_t most_bytes)
-    : incoming_(incoming), key_(std::move(key)), unpad_(unpad), bytes_left_(most_bytes) {
+RespelledKeys::RespelledKeys(const Relation& incoming, std::vector<ColumnPlan> key,
+                             std::vector<std::string> collations, bool unpad, int64_t most_bytes)
+    : incoming_(incoming),
+      key_(std::move(key)),
+      collations_(std::move(collations)),
+      unpad_(unpad),
+      bytes_left_(most_bytes) {
   for (size_t i = 0; i < key_.size(); ++i) {
     if (key_[i].type->id() == arrow::Type::STRING) texts_.push_back(i);
   }
@@ -44,7 +48,8 @@ std::string RespelledKeys::Matches(const arrow::RecordBatch& keys, int64_t row,
     std::string text = FormatValue(*values, row);
     if (unpad_) text.erase(text.find_last_not_of(' ') + 1);
     const Column& column = planned.read->column;
-    matches.push_back(fmt::format("{} = {}", column.expression, dialect.Literal(text, *column.type)));
+    matches.push_back(fmt::format("{} = {}{}", column.expression, dialect.Literal(text, *column.type),
+                                  collations_[matches.size()]));
   }
   return Join(matches, " AND ");
 }

@@ -13,9 +13,11 @@ namespace headrace {
 // and Bob, in many collations. The source is the judge, since no other system has the same rules.
 class RespelledKeys {
  public:
-  // `incoming` are the rows that the run reads. With `unpad`, the table's keys lose their trailing blanks
-  // before the source sees them. What is found is held in memory, and `Ask` throws past `most_bytes`.
-  RespelledKeys(const Relation& incoming, std::vector<ColumnPlan> key, bool unpad, int64_t most_bytes);
+  // `incoming` are the rows that the run reads. Each of `collations` follows the comparison of its column.
+  // With `unpad`, the table's keys lose their trailing blanks before the source sees them. What is found is
+  // held in memory, and `Ask` throws past `most_bytes`.
+  RespelledKeys(const Relation& incoming, std::vector<ColumnPlan> key, std::vector<std::string> collations,
+                bool unpad, int64_t most_bytes);
 
   // For a batch of the table's keys, none of which an incoming row has exactly.
   void Ask(const BatchPtr& keys, Source& source);
@@ -32,6 +34,7 @@ class RespelledKeys {
 
   const Relation& incoming_;
   std::vector<ColumnPlan> key_;
+  std::vector<std::string> collations_;
   std::vector<size_t> texts_;  // The places in the key of its text columns.
   bool unpad_;
   int64_t bytes_left_;

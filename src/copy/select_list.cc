@@ -4,6 +4,7 @@
 #include <cctype>
 #include <set>
 
+#include "copy/volatile_sql.h"
 #include "core/sql_relation.h"
 #include "core/strings.h"
 
@@ -65,39 +66,7 @@ bool ColumnSql::IsConstant() const {
              tokens_, [](const std::string& token) { return IsLiteral(token) || kCasting.contains(token); });
 }
 
-bool ColumnSql::IsVolatile() const {
-  static const std::set<std::string> kWords = {
-      "current_date", "current_time", "current_timestamp", "localtime",     "localtimestamp",
-      "sysdate",      "systimestamp", "utc_date",          "utc_timestamp", "'now'"};
-  static const std::set<std::string> kFunctions = {"clock_timestamp",
-                                                   "curdate",
-                                                   "curtime",
-                                                   "gen_random_uuid",
-                                                   "getdate",
-                                                   "getutcdate",
-                                                   "newid",
-                                                   "now",
-                                                   "rand",
-                                                   "random",
-                                                   "statement_timestamp",
-                                                   "sys_guid",
-                                                   "sysdatetime",
-                                                   "sysdatetimeoffset",
-                                                   "sysutcdatetime",
-                                                   "timeofday",
-                                                   "today",
-                                                   "transaction_timestamp",
-                                                   "uuid",
-                                                   "uuid_generate_v4",
-                                                   "uuid_string",
-                                                   "uuidv4",
-                                                   "uuidv7"};
-  for (size_t i = 0; i < tokens_.size(); ++i) {
-    const bool is_call = i + 1 < tokens_.size() && tokens_[i + 1] == "(";
-    if (kWords.contains(tokens_[i]) || (is_call && kFunctions.contains(tokens_[i]))) return true;
-  }
-  return false;
-}
+bool ColumnSql::IsVolatile() const { return headrace::IsVolatile(tokens_); }
 
 std::vector<ColumnSql> SqlOfColumns(const Relation& relation, const Dialect& dialect) {
   const Selection& selection = relation.selection;

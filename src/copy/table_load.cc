@@ -6,8 +6,9 @@
 
 #include <algorithm>
 
-#include "copy/fingerprint.h"
+#include "copy/increment.h"
 #include "copy/overlap.h"
+#include "copy/repeat_plan.h"
 #include "copy/reprinted_json.h"
 #include "copy/user_split.h"
 #include "core/cancel.h"
@@ -23,7 +24,10 @@ std::string OtherModes(const Capabilities& destination, Mode refused) {
   for (const Mode mode : destination.modes) {
     if (mode != refused && mode != Mode::kCreate) names.push_back("--mode " + ModeName(mode));
   }
-  return names.empty() ? "leave --mode out" : "use " + Alternatives(names);
+  if (names.empty()) return "leave --mode out";
+  const bool offers_replace = std::ranges::find(names, "--mode replace") != names.end();
+  return "use " + Alternatives(names) +
+         (offers_replace ? " (replacing loses the rows that are there now)" : "");
 }
 
 // The destination's own account of the stage must agree with what was written.
@@ -43,18 +47,21 @@ void CheckStaged(Transfer& transfer, const Capabilities& destination, bool read_
 }
 
 // `reads_all` is whether every row of the source is read.
-void AddColumnNotices(const std::vector<ColumnPlan>& plan, bool extends, const Publication& publication,
-                      bool reads_all, std::vector<std::string>& notices) {
-  if (!extends) return;
-  const bool fills = publication.mode == Mode::kMerge && reads_all;
+void AddColumnNotices(const std::vector<ColumnPlan>& plan, const Publication& publication, bool reads_all,
+                      std::vector<std::string>& notices) {
+  const bool merges = publication.mode == Mode::kMerge;
   for (const ColumnPlan& column : plan) {
     if (!column.existing) {
-      notices.push_back(fmt::format("column {} is new, and is NULL in {}", column.name,
-                                    fills ? "any rows that the source no longer has" : "earlier rows"));
+      notices.push_back(
+          fmt::format("column {} is new, and is NULL in {}", column.name,
+                      merges && reads_all ? "any rows that the source no longer has" : "earlier rows"));
     } else if (!column.read) {
-      const bool kept = std::ranges::find(publication.untouched, column.name) != publication.untouched.end();
-      notices.push_back(fmt::format("column {} is not in the source, and is NULL in new rows{}", column.name,
-                                    kept ? "; the others keep their values" : ""));
+      const bool kept =
+          !merges || std::ranges::find(publication.untouched, column.name) != publication.untouched.end();
+      notices.push_back(
+          fmt::format("column {} {}", column.name,
+                      kept ? "is not in the source, and is NULL in new rows"
+                           : "is no longer selected, and is now NULL in every row that was read"));
     }
   }
 }
@@ -140,9 +147,17 @@ void TableLoad::Plan(Relation relation) {
     publication_.partition_columns.push_back(PlanOf(plan_, name).name);
   }
   if (cursor_) CheckCursor(*cursor_, relation_, plan_, options);
-  const std::string condition = cursor_ || options.mode == Mode::kMerge ? PlanRepeat(identity) : "";
-  AddColumnNotices(plan_, existing_ && fate == Existing::kExtended, publication_,
-                   condition.empty() && !IsFiltered(options), summary_.notices);
+  const bool keeps_rows = existing_ && fate == Existing::kExtended;
+  std::string condition;
+  if (cursor_ || options.mode == Mode::kMerge) {
+    RepeatPlan repeat = PlanRepeat({options, choice_.selection, relation_, plan_, lookup_columns_,
+                                    cursor_ ? &*cursor_ : nullptr, identity, run_.activity, keeps_rows},
+                                   *run_.source, state_, publication_, summary_);
+    condition = std::move(repeat.condition);
+    if (repeat.review) review_.emplace(std::move(*repeat.review));
+  }
+  if (keeps_rows)
+    AddColumnNotices(plan_, publication_, condition.empty() && !IsFiltered(options), summary_.notices);
 
   if (condition.empty()) estimated_bytes_ = relation_.estimated_bytes;
   if (condition.empty() && relation_.selection.where.empty() && relation_.estimated_rows) {
@@ -175,76 +190,6 @@ void TableLoad::ChooseKey() {
     }
   }
   publication_.key = lookup_columns_;
-  if (cursor_) publication_.version = VersionOf(*cursor_, plan_);
-}
-
-std::string TableLoad::PlanRepeat(const std::optional<CursorState>& identity) {
-  const Options& options = choice_.options;
-  Source& source = *run_.source;
-  const bool extends = existing_ && publication_.mode != Mode::kReplace;
-  const Provenance provenance = cursor_ || extends ? source.ProvenanceOf(choice_.selection) : Provenance();
-  Fingerprint fingerprint = TakeFingerprint(relation_, plan_, publication_.key, provenance,
-                                            run_.activity.after, options, source.dialect());
-  const Drift drift = Compare(state_.fingerprint, fingerprint, relation_, plan_);
-
-  Increment increment;
-  if (cursor_) {
-    const std::string reason = drift.reasons.empty() ? "" : drift.reasons[0];
-    increment = PlanIncrement({relation_, options, *cursor_, provenance, state_, run_.activity, reason},
-                              *identity, source);
-    summary_.position = increment.explanation;
-    if (!increment.reread.empty()) summary_.notices.push_back(increment.reread + ", so every row was read");
-  }
-  if (extends) {
-    options.mode == Mode::kAppend ? PlanAppend(drift, increment)
-                                  : PlanMerge(provenance, drift, !increment.condition.empty());
-  }
-
-  if (cursor_) {
-    state_.cursor = std::move(increment.next);
-    state_.fingerprint = std::move(fingerprint);
-  } else if (state_.cursor) {
-    NoteOtherMerge(state_.fingerprint, fingerprint);
-  } else if (drift.key <= KeyChange::kUnknown || !IsFiltered(options) || ReadsAll(options)) {
-    // After a merge of some rows, the others still have the old key.
-    state_.fingerprint = OfKeyAlone(fingerprint, plan_);
-  }
-  return increment.condition;
-}
-
-void TableLoad::PlanAppend(const Drift& drift, Increment& increment) {
-  const Options& options = choice_.options;
-  std::set<std::string>& uncompared = increment.next.uncompared_columns;
-  FindUncompared(relation_, plan_, drift, options, run_.source->dialect(), uncompared);
-  publication_.overlap = PlanOverlap(
-      *cursor_, plan_, options.key.empty() ? std::vector<std::string>() : lookup_columns_, uncompared);
-  if (!drift.alters_values || ReadsAll(options)) return;
-  publication_.overlap->approve =
-      RefuseDoubling(relation_, *cursor_, *state_.cursor, drift.reasons[0], *run_.source);
-}
-
-void TableLoad::PlanMerge(const Provenance& provenance, const Drift& drift, bool is_increment) {
-  const Options& options = choice_.options;
-  const bool has_position = cursor_ && state_.cursor;
-  for (const ColumnPlan& column : plan_) {
-    if (!column.read && !(has_position && drift.deselected.contains(column.name)))
-      publication_.untouched.push_back(column.name);
-  }
-  if (cursor_ && provenance.deliveries && !options.delete_missing) {
-    if (!publication_.version) {
-      throw Error(
-          ErrorKind::kUsage,
-          fmt::format(
-              "a file may hold an older version of a row, and the table cannot show that by the cursor {}",
-              options.cursor),
-          "give a column or a COALESCE of columns as the cursor; --select can make one from an expression");
-    }
-    publication_.version->table_may_be_newer = true;
-  }
-  review_.emplace(KeyReview::Setup{options, cursor_ ? &*cursor_ : nullptr, provenance, drift, plan_,
-                                   publication_.key, is_increment, has_position,
-                                   !publication_.untouched.empty()});
-  if (!review_->needed()) review_.reset();
 }
 
 std::vector<Range> TableLoad::ChooseRanges(const Relation& relation, bool is_increment) {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "copy/background.h"
-#include "copy/increment.h"
+#include "copy/cursor.h"
 #include "copy/key_review.h"
 #include "copy/load_state.h"
 #include "copy/summary.h"
@@ -54,11 +54,6 @@ class TableLoad {
  private:
   Mode EffectiveMode() const;
   void ChooseKey();
-  // Compares the fingerprint with the saved one, and plans what follows for this mode. Returns the condition
-  // for the rows to read, which is empty for all.
-  std::string PlanRepeat(const std::optional<CursorState>& identity);
-  void PlanAppend(const Drift& drift, Increment& increment);
-  void PlanMerge(const Provenance& provenance, const Drift& drift, bool is_increment);
   std::vector<Range> ChooseRanges(const Relation& relation, bool is_increment);
   Transfer::Setup SetupFor(Relation relation, std::vector<ColumnPlan> plan, std::vector<Range> ranges);
   std::unique_ptr<Stage> NewStage(SchemaPtr schema);

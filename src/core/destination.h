@@ -72,6 +72,10 @@ struct Overlap {
   std::vector<std::string> columns;
   // If set, only the table's rows where this column is NULL, or at least its least staged value, can match.
   std::string cursor;
+  // Groups of columns that were added to the table later, oldest first. A row of the table is also compared
+  // on those up to the last group in which it has a value. Rows with more groups cancel first, and each
+  // prefers a staged row that is NULL in the other groups.
+  std::vector<std::vector<std::string>> added;
   // If set, it gets the number of cancelled rows before the commit, and may throw to refuse.
   std::function<void(int64_t)> approve;
 };
@@ -80,7 +84,9 @@ struct Overlap {
 struct RowVersion {
   std::vector<std::string> columns;  // The first of these that is not NULL.
   bool longer_is_newer = false;      // For text that counts, where 10 follows 9.
-  bool table_may_be_newer = false;   // A staged row that is older than the table's is left out.
+  // Rows arrive in any order: a staged row that is older than the table's is left out, and NULL is the
+  // oldest.
+  bool any_order = false;
 };
 
 // How staged rows become the table. The stage's schema is the table's from then on: in a mode that keeps

@@ -72,6 +72,12 @@ class Dialect {
     return {};
   }
 
+  // A text that changes with the user's own functions of these names, which are in lower case, and with those
+  // that they call.
+  virtual std::string FunctionsText(Connection& /*connection*/, std::span<const std::string> /*names*/) {
+    return {};
+  }
+
   virtual Activity CurrentActivity(Connection& /*connection*/) { return LocalActivity(); }
 
   // Prepares a new connection, the user's init statements included.

@@ -31,8 +31,8 @@ class KeyComparison {
   virtual void ScanLost(const KeySink& sink) = 0;
   // The table's rows whose key no staged row has, but for case and trailing blanks.
   virtual void ScanAlike(const KeySink& sink) = 0;
-  // Whether some staged row has a key that the table lacks.
-  virtual bool HasNewKeys() = 0;
+  // The staged rows whose key the table lacks.
+  virtual int64_t CountNew() = 0;
   // Whether all text in the keys of the table and of the staged rows is ASCII.
   virtual bool AllAscii() = 0;
   // The source's keys that are not staged, and that the table lacks or has with other values in the columns

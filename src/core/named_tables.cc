@@ -61,6 +61,19 @@ std::vector<std::vector<NamePart>> NamesAfterFrom(std::string_view query, const 
   return names;
 }
 
+std::vector<std::string> FunctionsCalled(std::string_view sql, const SqlSyntax& syntax) {
+  constexpr std::string_view kKeywords[] = {"and", "any", "array", "as",     "cast", "from",
+                                            "in",  "not", "or",    "select", "where"};
+  const std::vector<std::string_view> tokens = TokenizeSql(sql, syntax);
+  std::vector<std::string> names;
+  for (size_t i = 1; i < tokens.size(); ++i) {
+    const std::optional<NamePart> name = tokens[i] == "(" ? PartOf(tokens[i - 1]) : std::nullopt;
+    if (name && std::ranges::find(kKeywords, Lower(name->text)) == std::end(kKeywords))
+      names.push_back(Lower(name->text));
+  }
+  return names;
+}
+
 bool HoldsSubquery(std::string_view sql, const SqlSyntax& syntax) {
   return std::ranges::any_of(TokenizeSql(sql, syntax), [](std::string_view token) {
     return EqualIgnoringCase(token, "select") || EqualIgnoringCase(token, "table");

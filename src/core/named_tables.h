@@ -12,6 +12,9 @@ namespace headrace {
 // The names that stand where FROM and JOIN take a table. Some may be none, as in EXTRACT(DAY FROM x).
 std::vector<std::vector<NamePart>> NamesAfterFrom(std::string_view query, const SqlSyntax& syntax);
 
+// The names, in lower case and without quotes, that stand before a bracket as those of functions do.
+std::vector<std::string> FunctionsCalled(std::string_view sql, const SqlSyntax& syntax);
+
 // Whether an expression or a list of them holds a query.
 bool HoldsSubquery(std::string_view sql, const SqlSyntax& syntax);
 

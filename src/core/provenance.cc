@@ -3,7 +3,7 @@
 namespace headrace {
 
 Provenance ProvenanceFromNotices(std::span<const std::string> notices) {
-  Provenance provenance;
+  Provenance provenance{.shows_row_security = true};
   for (const std::string& notice : notices) {
     if (IsRowSecurityNotice(notice)) {
       provenance.hides_rows = provenance.policies_vary = true;

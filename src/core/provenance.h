@@ -4,6 +4,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "core/connection.h"
 #include "core/relation.h"
@@ -29,11 +30,18 @@ struct Provenance {
   std::string storage;  // Changes when a table is made anew, truncated or rewritten.
   // `storage` is sure to change then. Otherwise it may not, and an increment looks for the signs in the rows.
   bool tracks_storage = false;
-  std::string columns;      // What `Column` does not show, such as defaults.
-  std::string definitions;  // What changes values without touching a row: views, functions, labels, masks.
+  std::string objects;             // If the source has it: what changes only when a table is made anew.
+  std::string columns;             // What `Column` does not show, such as defaults.
+  std::vector<std::string> views;  // Their SQL.
+  bool hides_definitions = false;  // The user may not see that of some view.
+  std::string
+      definitions;  // What else changes values without touching a row: functions, labels, masks, the zone.
   std::map<std::string, TablePart> parts;  // By a name that changes as `storage` does.
 
-  bool hides_rows = false;  // Row security applies to this user.
+  bool joins = false;  // Several tables are read, so a change to one can bring rows of another into view.
+
+  bool shows_row_security = false;  // The source has none, or the next three describe it.
+  bool hides_rows = false;          // Row security applies to this user.
   std::string policies;
   bool policies_vary = false;  // What they show can change while `policies` does not, as with a subquery.
 
@@ -43,6 +51,9 @@ struct Provenance {
   // The rows are deliveries, which may arrive in any order, and not the present state of a table.
   bool deliveries = false;
   TextEquality text_equality = TextEquality::kIgnoresCase;
+  // Unique indexes that compare otherwise than their columns: for each column, what to write after a
+  // comparison.
+  std::vector<std::map<std::string, std::string>> index_collations;
 };
 
 // For a source that knows of row security and masks only by the notices about them.

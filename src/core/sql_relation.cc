@@ -133,8 +133,15 @@ Provenance TraceSelection(const Selection& selection, Dialect& dialect, Connecti
     tables.insert(tables.begin(), *selection.table);
   }
   // A query that names no table reads a function, which may get its rows from anywhere.
-  if (tables.empty()) return {.written_elsewhere = true};
-  Provenance provenance = dialect.ProvenanceOf(connection, tables);
+  Provenance provenance =
+      tables.empty() ? Provenance{.written_elsewhere = true} : dialect.ProvenanceOf(connection, tables);
+  provenance.joins |= tables.size() > 1;
+  std::vector<std::string> texts = provenance.views;
+  texts.insert(texts.end(), {selection.query, selection.select, selection.where});
+  std::vector<std::string> functions;
+  for (const std::string& sql : texts)
+    std::ranges::move(FunctionsCalled(sql, dialect.syntax()), std::back_inserter(functions));
+  if (!functions.empty()) provenance.definitions += dialect.FunctionsText(connection, functions);
   // An expression may bring a collation of its own.
   if (Lower(selection.query + selection.select).find("collate") != std::string::npos)
     provenance.text_equality = TextEquality::kUnknown;

@@ -58,9 +58,10 @@ void CheckScope(WarehouseConnection& connection, const WarehouseDialect& dialect
   }
   const TextRows found = connection.Execute(dialect.Limited(outside, 1));
   if (found.empty()) return;
-  throw Error(ErrorKind::kValue,
-              fmt::format("a row with {} is outside --replace-where", Example(partition_columns, found[0])),
-              "widen --replace-where, or narrow the rows with --where");
+  throw Error(
+      ErrorKind::kValue,
+      fmt::format("a row with {} is outside --replace-where", Example(partition_columns, found[0])),
+      "narrow the rows with --where; a wider --replace-where would lose the table's other rows within it");
 }
 
 void CheckFit(WarehouseConnection& connection, const WarehouseDialect& dialect, const WarehouseRows& rows,
@@ -77,7 +78,9 @@ void CheckFit(WarehouseConnection& connection, const WarehouseDialect& dialect, 
       ErrorKind::kValue,
       fmt::format("column {} has the value {}, which its type {} cannot hold", column.name,
                   Excerpt(found[0][0].value_or("")), column.source_type),
-      fmt::format("change the column's type to {}, or use --mode replace", dialect.TypeSql(*field.type())));
+      fmt::format(
+          "change the column's type to {}; --mode replace would lose the rows that this run does not read",
+          dialect.TypeSql(*field.type())));
 }
 
 }  // namespace headrace

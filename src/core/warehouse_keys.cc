@@ -37,7 +37,7 @@ class WarehouseKeys final : public KeyComparison {
     Scan(Without(alike, Rows(), key_), sink);
   }
 
-  bool HasNewKeys() override { return Count(Without(Rows(), OldKeys(), key_)) > 0; }
+  int64_t CountNew() override { return Count(Without(Rows(), OldKeys(), key_)); }
 
   bool AllAscii() override {
     std::vector<std::string> tests;
@@ -97,8 +97,10 @@ class WarehouseKeys final : public KeyComparison {
   std::string Match(std::span<const std::string> columns) const {
     std::vector<std::string> matches;
     for (const std::string& name : columns) {
-      const std::string_view sign = matches.size() < key_.size() ? "=" : "IS NOT DISTINCT FROM";
-      matches.push_back(fmt::format("(a.{0} {1} b.{0})", dialect_.Quote(name), sign));
+      const std::string a = "a." + dialect_.Quote(name);
+      const std::string b = "b." + dialect_.Quote(name);
+      matches.push_back(matches.size() < key_.size() ? change_.SameKeyValue(name, a, b)
+                                                     : fmt::format("({} IS NOT DISTINCT FROM {})", a, b));
     }
     return Join(matches, " AND ");
   }

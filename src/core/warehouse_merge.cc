@@ -33,7 +33,7 @@ std::string ReplacedRows(const TableChange& change, std::span<const std::string>
     if (respelled_keys && change.TypeOf(name).id() == arrow::Type::STRING)
       old = fmt::format("coalesce(staged.{}, {})", dialect.Quote(RespelledName(matches.size())), old);
     staged_key.push_back("incoming." + dialect.Quote(name));
-    matches.push_back(fmt::format("{} = {}", old, staged_key.back()));
+    matches.push_back(change.SameKeyValue(name, old, staged_key.back()));
   }
   values.insert(values.begin(), staged_key.begin(), staged_key.end());
   const std::string respelled =
@@ -56,8 +56,8 @@ std::string NewestOfEachKey(const WarehouseDialect& dialect, const WarehouseRows
     values.push_back(dialect.Identity(dialect.Quote(field->name()), *field->type()));
   const std::string newest = fmt::format(
       "SELECT * FROM (SELECT *, rank() OVER (PARTITION BY {0} ORDER BY {1} DESC NULLS LAST) AS headrace_age "
-      "FROM {2} AS staged) AS ranked WHERE headrace_age = 1 OR {1} IS NULL",
-      dialect.QuoteAll(key), order, rows.from);
+      "FROM {2} AS staged) AS ranked WHERE headrace_age = 1{3}",
+      dialect.QuoteAll(key), order, rows.from, version.any_order ? "" : " OR " + order + " IS NULL");
   return fmt::format(
       "(SELECT {} FROM (SELECT *, row_number() OVER (PARTITION BY {} ORDER BY 1) AS headrace_copy "
       "FROM ({}) AS newest) AS numbered WHERE headrace_copy = 1)",
@@ -69,8 +69,7 @@ std::string JoinedWithTable(const TableChange& change, const Publication& public
   const WarehouseDialect& dialect = change.dialect();
   const std::optional<RowVersion>& version = publication.version;
   const auto in_table = [&](const std::string& name) { return change.FindColumn(name) != nullptr; };
-  const bool compares =
-      version && version->table_may_be_newer && std::ranges::all_of(version->columns, in_table);
+  const bool compares = version && version->any_order && std::ranges::all_of(version->columns, in_table);
   if (publication.untouched.empty() && !compares) return {};
 
   // The untouched values are not cast, since the user may have given their columns any type.
@@ -88,7 +87,7 @@ std::string JoinedWithTable(const TableChange& change, const Publication& public
     held.push_back(old + " AS headrace_version");
     order = old + " DESC NULLS LAST";
     condition =
-        fmt::format(" WHERE NOT coalesce(held.headrace_version > {}, false)",
+        fmt::format(" WHERE held.headrace_version IS NULL OR held.headrace_version <= {}",
                     VersionOf(*version, [&](const std::string& name) { return change.Staged(name); }));
   }
   std::vector<std::string> matches;

@@ -10,8 +10,8 @@
 // FROM, and has the staged columns.
 namespace headrace {
 
-// The newest row of each key. Rows that are equal throughout count as one. Those that tie, or have no
-// version, all stay.
+// The newest row of each key. Rows that are equal throughout count as one. Those that tie all stay, and so do
+// those without a version, unless rows arrive in any order.
 std::string NewestOfEachKey(const WarehouseDialect& dialect, const WarehouseRows& rows,
                             std::span<const std::string> key, const RowVersion& version);
 

@@ -35,7 +35,7 @@ class Publisher {
     std::optional<std::vector<Column>> columns = dialect_.FindColumns(connection_, table_);
     if (columns && publication_.mode == Mode::kCreate) {
       throw Error(ErrorKind::kDestination, fmt::format("table {} already exists", table_.Display()),
-                  "choose --mode replace, append or merge");
+                  "use --mode append or --mode merge to keep its rows, or --mode replace to lose them");
     }
     const WarehouseRows staged = delivery_.rows;
     CheckRows();

@@ -41,7 +41,9 @@ void TableChange::AlterColumns() const {
                                         dialect_.Quote(column->name), type));
       } catch (const Error& error) {
         throw error.At(fmt::format("cannot widen column {} to {}", column->name, type))
-            .WithHint("rebuild the table with --mode replace or --full-refresh");
+            .WithHint(
+                "copy into another table with --into; --mode replace or --full-refresh would lose the rows "
+                "that this run does not read");
       }
     }
   }
@@ -88,28 +90,53 @@ int64_t TableChange::InsertExcept(const Overlap& overlap) const {
   return repeated;
 }
 
-// The nth copy of a staged row is new if the table has fewer than n.
 std::string TableChange::RowsBeyond(const Overlap& overlap) const {
+  const std::string held = Window(overlap.cursor);
+  std::string rows = rows_.from;
+  for (size_t groups = overlap.added.size(); groups > 0; --groups) {
+    const bool is_in_table = FindColumn(overlap.added[groups - 1][0]) != nullptr;
+    if (is_in_table) rows = "(" + RowsBeyond(rows, held, overlap, groups) + ")";
+  }
+  return RowsBeyond(rows, held, overlap, 0);
+}
+
+// The nth copy of a staged row is new if the table has fewer than n.
+std::string TableChange::RowsBeyond(const std::string& rows, const std::string& held, const Overlap& overlap,
+                                    size_t groups) const {
+  std::vector<std::string> compared = overlap.columns;
+  std::vector<std::string> has_groups{"1 = 1"};
+  std::vector<std::string> order;
+  for (size_t i = 0; i < overlap.added.size(); ++i) {
+    std::vector<std::string> nulls;
+    for (const std::string& name : overlap.added[i]) {
+      if (FindColumn(name) != nullptr) nulls.push_back(Old(name) + " IS NULL");
+      if (i < groups) compared.push_back(name);
+      if (i >= groups) order.push_back(fmt::format("CASE WHEN {} IS NULL THEN 0 ELSE 1 END", Staged(name)));
+    }
+    if (i + 1 >= groups && !nulls.empty())
+      has_groups.push_back(fmt::format("{}({})", i < groups ? "NOT " : "", Join(nulls, " AND ")));
+  }
   std::vector<std::string> staged_values;
   std::vector<std::string> old_values;
   std::vector<std::string> aliases;
   std::vector<std::string> matches;
-  for (const std::string& name : overlap.columns) {
+  for (const std::string& name : compared) {
     aliases.push_back(fmt::format("headrace_{}", aliases.size()));
     staged_values.push_back(dialect_.Identity(Staged(name), TypeOf(name)));
     old_values.push_back(fmt::format("{} AS {}", dialect_.Identity(Old(name), TypeOf(name)), aliases.back()));
     matches.push_back(fmt::format("{} IS NOT DISTINCT FROM held.{}", staged_values.back(), aliases.back()));
   }
   const std::string numbered = fmt::format(
-      "SELECT *, row_number() OVER (PARTITION BY {} ORDER BY 1) AS headrace_copy FROM {} AS staged",
-      Join(staged_values, ", "), rows_.from);
-  const std::string held = fmt::format(
-      "SELECT {0}, count(*) AS headrace_copies FROM (SELECT {1} FROM {2} AS old) AS old GROUP BY {0}",
-      Join(aliases, ", "), Join(old_values, ", "), Window(overlap.cursor));
+      "SELECT *, row_number() OVER (PARTITION BY {} ORDER BY {}) AS headrace_copy FROM {} AS staged",
+      Join(staged_values, ", "), order.empty() ? "1" : Join(order, ", "), rows);
+  const std::string counted = fmt::format(
+      "SELECT {0}, count(*) AS headrace_copies FROM (SELECT {1} FROM {2} AS old WHERE {3}) AS old GROUP BY "
+      "{0}",
+      Join(aliases, ", "), Join(old_values, ", "), held, Join(has_groups, " AND "));
   return fmt::format(
       "SELECT {} FROM ({}) AS staged LEFT JOIN ({}) AS held ON {} WHERE headrace_copy > "
       "coalesce(headrace_copies, 0)",
-      ColumnList(), numbered, held, Join(matches, " AND "));
+      ColumnList(), numbered, counted, Join(matches, " AND "));
 }
 
 std::string TableChange::Window(const std::string& cursor) const {
@@ -154,8 +181,18 @@ std::string TableChange::Staged(const std::string& name) const { return "staged.
 
 std::string TableChange::SameKey(std::span<const std::string> key) const {
   std::vector<std::string> matches;
-  for (const std::string& name : key) matches.push_back(fmt::format("{} = {}", Old(name), Staged(name)));
+  for (const std::string& name : key) matches.push_back(SameKeyValue(name, Old(name), Staged(name)));
   return Join(matches, " AND ");
+}
+
+// The plain comparison lets the warehouse skip most of the table unread.
+std::string TableChange::SameKeyValue(const std::string& name, const std::string& a,
+                                      const std::string& b) const {
+  const arrow::DataType& type = TypeOf(name);
+  std::string same = fmt::format("{} = {}", a, b);
+  if (type.id() == arrow::Type::STRING)
+    same += fmt::format(" AND {} = {}", dialect_.Identity(a, type), dialect_.Identity(b, type));
+  return same;
 }
 
 std::string TableChange::ColumnList() const { return dialect_.QuoteAll(rows_.schema->field_names()); }

@@ -44,9 +44,15 @@ class TableChange {
   std::string Old(const std::string& name) const;
   std::string Staged(const std::string& name) const;
   std::string SameKey(std::span<const std::string> key) const;
+  // For two values of that column. Text must have the same bytes, whatever collation the table has.
+  std::string SameKeyValue(const std::string& name, const std::string& a, const std::string& b) const;
 
  private:
   std::string ColumnList() const;
+  // Those of `rows` that remain when the rows of `held` with this many of the added groups have cancelled
+  // theirs.
+  std::string RowsBeyond(const std::string& rows, const std::string& held, const Overlap& overlap,
+                         size_t groups) const;
   // The table's rows that an overlap can reach.
   std::string Window(const std::string& cursor) const;
 

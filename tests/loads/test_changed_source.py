@@ -43,7 +43,8 @@ def nightly(postgres, warehouse):
     postgres.execute(
         f"""CREATE TYPE mood AS ENUM ('sad', 'glad');
             CREATE TABLE t (k char(8) PRIMARY KEY, u int, email text, m mood, n numeric(6, 2));
-            INSERT INTO t SELECT i, i, i || '@example.com', 'sad', i / 8.0 FROM generate_series(1, {ROWS}) i"""
+            INSERT INTO t SELECT i, i, i || '@example.com', 'sad', i / 8.0
+            FROM generate_series(1, {ROWS}) i"""
     )
     return Nightly(postgres, warehouse)
 
@@ -298,3 +299,154 @@ def test_the_hint_for_another_filter_loses_and_doubles_nothing(nightly, mode):
         nightly("--lookback", "all", mode=mode)
     assert "every row" not in notices(nightly(mode=mode))
     nightly.assert_equal()
+
+
+@pytest.mark.parametrize(("table", "where"), [("v", "true"), ("t", "u > (SELECT least FROM bounds)")])
+def test_rows_that_another_table_brings_into_view_arrive(nightly, table, where):
+    nightly.database.execute(
+        """CREATE TABLE bounds AS SELECT 100 AS least;
+           CREATE VIEW v AS SELECT t.* FROM t JOIN bounds ON u > least"""
+    )
+    for change in ["SELECT 1", "UPDATE bounds SET least = 0"]:
+        nightly.database.execute(change)
+        nightly("--key", "k", "--where", where, table=table)
+    nightly.assert_equal()
+
+
+@pytest.mark.parametrize("as_reader", [True, False])
+def test_row_security_beneath_a_view_counts_for_the_role_that_reads_it(nightly, as_reader):
+    nightly.database.execute(
+        f"""CREATE VIEW v WITH (security_invoker = {as_reader}) AS TABLE t;
+            ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON t USING (u > 0)"""
+    )
+    options = ["--key", "k", "--delete-missing"]
+    nightly(*options, table="v")
+    nightly.database.execute("DELETE FROM t WHERE u = 7")
+    if as_reader:
+        assert "row security" in nightly.refused(*options, table="v")
+    else:
+        nightly(*options, table="v")
+        nightly.assert_equal()
+
+
+@pytest.mark.parametrize(
+    "sql", [["--select", "k, u, shown(email) AS email"], ["--where", "shown(email) = ''"]]
+)
+def test_a_function_that_the_users_sql_calls_is_part_of_the_fingerprint(nightly, sql):
+    define = "CREATE OR REPLACE FUNCTION {}(v text) RETURNS text LANGUAGE sql AS $$ SELECT {} $$;"
+    nightly.database.execute(
+        define.format("inner_part", "CASE WHEN v LIKE '300@%' THEN '' ELSE v END")
+        + define.format("shown", "inner_part(v)")
+    )
+    nightly("--key", "k", *sql)
+    nightly.database.execute(define.format("inner_part", "''"))
+    nightly("--key", "k", *sql)
+    nightly.assert_equal("SELECT k, '' AS email FROM t" if "--select" in sql else "SELECT * FROM t")
+
+
+def test_the_time_zone_is_part_of_the_fingerprint(nightly):
+    options = ["--key", "k", "--select", "k, u, to_timestamp(u)::text AS at"]
+    nightly(*options)
+    nightly.database.execute(f"ALTER DATABASE {nightly.database.name} SET timezone = 'Asia/Tokyo'")
+    nightly(*options)
+    nightly.assert_equal("SELECT k, u, to_timestamp(u)::text AS at FROM t")
+
+
+@pytest.mark.parametrize(
+    ("kind", "value", "change"),
+    [
+        (
+            "timestamp",
+            "timestamp '2020-01-01 00:00:00.4' + i * interval '1 day'",
+            "ALTER TABLE t ALTER k TYPE timestamp(0)",
+        ),
+        ("int", "i", "ALTER TABLE t ALTER k TYPE bigint USING k + 100"),
+        ("mood", "(enum_range(NULL::mood))[i]", "ALTER TYPE mood RENAME VALUE 'sad' TO 'blue'"),
+    ],
+)
+def test_ddl_that_changes_the_values_of_keys_doubles_no_row(postgres, warehouse, kind, value, change):
+    postgres.execute(
+        f"""CREATE TYPE mood AS ENUM ('sad', 'glad'); CREATE TABLE t (k {kind} PRIMARY KEY, u int);
+            INSERT INTO t SELECT {value}, i FROM generate_series(1, 2) i"""
+    )
+    nightly = Nightly(postgres, warehouse)
+    nightly()
+    postgres.execute(change)
+    assert "the key has changed" in nightly.refused()
+    nightly("--delete-missing")
+    nightly.assert_equal()
+
+
+def test_a_wider_key_keeps_rows_that_the_source_has_deleted(postgres, warehouse):
+    postgres.execute("CREATE TABLE t (k int PRIMARY KEY, u int); INSERT INTO t VALUES (1, 1), (2, 2)")
+    nightly = Nightly(postgres, warehouse)
+    nightly()
+    postgres.execute(
+        "ALTER TABLE t ALTER k TYPE bigint; DELETE FROM t WHERE k = 1; INSERT INTO t VALUES (3, 3)"
+    )
+    nightly()
+    assert warehouse.count("t") == 3
+
+
+@pytest.mark.parametrize("change", ["ALTER email TYPE text USING upper(email)", "DROP email, ADD email text"])
+def test_an_append_is_not_doubled_by_ddl_that_keeps_the_type(nightly, change):
+    nightly(mode="append")
+    nightly.database.execute(f"ALTER TABLE t {change}")
+    assert "appended again" in nightly.refused(mode="append")
+
+
+def test_an_append_takes_the_rows_of_a_table_that_is_made_anew(nightly):
+    nightly(mode="append")
+    nightly.database.execute(
+        "CREATE TABLE s AS SELECT k, u, 'x' AS email, m, n FROM t; DROP TABLE t; ALTER TABLE s RENAME TO t"
+    )
+    nightly(mode="append")
+    assert nightly.destination.count("t") == 2 * ROWS
+
+
+def test_rows_that_a_partition_got_while_it_was_detached_arrive(postgres, warehouse):
+    bounds = "FOR VALUES FROM (0) TO (9)"
+    postgres.execute(
+        f"""CREATE TABLE t (id int PRIMARY KEY, u int) PARTITION BY RANGE (id);
+            CREATE TABLE a PARTITION OF t {bounds}; INSERT INTO t VALUES (5, 5)"""
+    )
+    nightly = Nightly(postgres, warehouse)
+    nightly()
+    postgres.execute(
+        f"""ALTER TABLE t DETACH PARTITION a; INSERT INTO a VALUES (1, 1);
+            ALTER TABLE t ATTACH PARTITION a {bounds}"""
+    )
+    nightly()
+    nightly.assert_equal()
+
+
+@pytest.fixture(
+    params=[PostgresSource, SqliteSource, DuckDbSource, pytest.param(MySqlSource, marks=MySqlSource.marks)]
+)
+def with_views(request):
+    source = request.param(request)
+    source.execute("CREATE TABLE b (id int, v int, u timestamp)")
+    source.insert("b", [(id, day, f"2024-01-0{day} 00:00:00") for id, day in [(1, 1), (1, 2), (2, 3)]])
+    return source
+
+
+def test_a_row_that_a_view_brings_back_arrives(with_views, warehouse):
+    with_views.execute(
+        "CREATE VIEW t AS SELECT id, v, u FROM "
+        "(SELECT b.*, row_number() OVER (PARTITION BY id ORDER BY u DESC) AS r FROM b) AS x WHERE r = 1"
+    )
+    options = [with_views.location, warehouse.location, "--table", "t", "--mode", "merge", "--key", "id"]
+    copy(*options, "--cursor", "u")
+    with_views.execute("DELETE FROM b WHERE v = 2")
+    copy(*options, "--cursor", "u")
+    assert sorted(warehouse.read("t")["v"].to_pylist()) == [1, 3]
+
+
+def test_an_append_ignores_a_views_column_that_changes_by_itself(with_views, warehouse):
+    random = "rand()" if isinstance(with_views, MySqlSource) else "random()"
+    with_views.execute(
+        f"CREATE VIEW a AS SELECT b.*, {random} AS luck FROM b; CREATE VIEW t AS SELECT * FROM a"
+    )
+    for _ in range(2):
+        copy(with_views.location, warehouse.location, "--table", "t", "--mode", "append", "--cursor", "u")
+    assert warehouse.count("t") == 3

@@ -28,6 +28,8 @@ def test_delete_missing_compares_with_all_keys_not_the_increment(merge, any_sour
     any_source.execute("DELETE FROM t WHERE b = 'y'; INSERT INTO t VALUES (3, 'x', 4)")
     table = copy(*options)["tables"][0]
     assert table["rows_deleted"] == 1
+    may_hide_rows = type(any_source).__name__ in ("StandardOverOdbc", "DatabricksSource")
+    assert ("row filters" in "".join(table["notices"])) == may_hide_rows
     assert warehouse.rows("t") == multiset([(1, "x", 1), (2, "x", 3), (3, "x", 4)])
 
 
@@ -85,10 +87,11 @@ def test_keys_compare_as_the_source_compares_them(postgres, warehouse, old, new,
     assert warehouse.rows("t") == multiset(postgres.rows("SELECT * FROM t"))
 
 
-def test_a_row_whose_key_is_spelled_anew_keeps_what_the_user_added(sqlite, warehouse):
-    sqlite.execute(
-        "CREATE TABLE t (k text COLLATE NOCASE PRIMARY KEY, u int); INSERT INTO t VALUES ('ann', 1)"
-    )
+@pytest.mark.parametrize(
+    "columns", ["k text COLLATE NOCASE PRIMARY KEY, u int", "k text, u int, PRIMARY KEY (k COLLATE NOCASE)"]
+)
+def test_a_row_whose_key_is_spelled_anew_keeps_what_the_user_added(sqlite, warehouse, columns):
+    sqlite.execute(f"CREATE TABLE t ({columns}); INSERT INTO t VALUES ('ann', 1)")
     options = merge_from(sqlite.location, warehouse, "--cursor", "u")
     copy(*options)
     warehouse.execute("ALTER TABLE t ADD COLUMN note string")

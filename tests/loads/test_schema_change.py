@@ -86,3 +86,19 @@ def test_a_larger_scale_that_earlier_rows_would_overflow_changes_nothing(postgre
     copy(*append(postgres, store, "SELECT 1e37::numeric AS v"))
     assert " v" in fail("copy", *append(postgres, store, "SELECT 0.125::numeric AS v"))
     assert store.rows("t") == multiset([(10**37,)])
+
+
+def test_rows_that_differ_only_in_added_columns_arrive_once(sqlite, store):
+    sqlite.execute("CREATE TABLE t (u int); INSERT INTO t VALUES (1)")
+    for change in [
+        "SELECT 1",
+        "ALTER TABLE t ADD who text; INSERT INTO t (rowid, u, who) VALUES (-1, 1, 'zed')",
+        "INSERT INTO t (rowid, u, who) VALUES (-2, 1, 'bob')",
+        "ALTER TABLE t ADD n int DEFAULT 7; INSERT INTO t (rowid, u, who) VALUES (-3, 1, 'ann')",
+        "DELETE FROM t WHERE who = 'zed'; INSERT INTO t VALUES (1, 'eve', 7)",
+    ]:
+        sqlite.execute(change)
+        copy(sqlite.location, store.location, "--table", "t", "--mode", "append", "--cursor", "u")
+    assert store.rows("t") == multiset(
+        [(1, None, None), (1, "zed", None), (1, "bob", None), (1, "ann", 7), (1, "eve", 7)]
+    )

@@ -123,23 +123,31 @@ class DuckDbDialect final : public WarehouseDialect {
     return Describe(connection, query, nullptr);
   }
 
-  // A table has no id that outlasts the process.
+  // A table has no id that outlasts the process. All views stand for those that a view reads.
   Provenance ProvenanceOf(Connection& connection, std::span<const TableName> tables) override {
-    Provenance provenance{.single_writer = frozen_, .text_equality = TextEquality::kExact};
+    Provenance provenance{
+        .shows_row_security = true, .single_writer = frozen_, .text_equality = TextEquality::kExact};
+    bool has_views = false;
     for (const TableName& table : tables) {
-      const auto sql_of = [&](std::string_view kind) {
-        return TextOfRows(connection.Execute(
-            fmt::format("SELECT sql FROM duckdb_{0}s() WHERE database_name = {1} AND schema_name = {2} AND "
-                        "{0}_name = {3}",
-                        kind, TextLiteral(catalog_), TextLiteral(SchemaOf(table)), TextLiteral(table.name))));
-      };
-      const std::string sql = sql_of("table");
+      const std::string sql = TextOfRows(connection.Execute(fmt::format(
+          "SELECT sql FROM duckdb_tables() WHERE database_name = {} AND schema_name = {} AND table_name = {}",
+          TextLiteral(catalog_), TextLiteral(SchemaOf(table)), TextLiteral(table.name))));
       provenance.columns += sql;
-      if (sql.empty()) provenance.definitions += sql_of("view");
+      has_views |= sql.empty();
       if (sql.empty() || sql.find("COLLATE") != std::string::npos)
         provenance.text_equality = TextEquality::kIgnoresCase;
     }
+    if (!has_views) return provenance;
+    for (const TextRow& row :
+         connection.Execute("SELECT sql FROM duckdb_views() WHERE NOT internal ORDER BY sql"))
+      provenance.views.push_back(row[0].value_or(""));
     return provenance;
+  }
+
+  std::string FunctionsText(Connection& connection, std::span<const std::string> /*names*/) override {
+    return TextOfRows(
+        connection.Execute("SELECT function_name, macro_definition FROM duckdb_functions() WHERE NOT "
+                           "internal AND macro_definition IS NOT NULL ORDER BY ALL"));
   }
 
   Snapshot BeginSnapshot(Connection& connection, std::span<const Selection> /*selections*/,

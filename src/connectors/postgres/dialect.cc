@@ -91,6 +91,10 @@ class PostgresDialect : public Dialect {
     return postgres::ProvenanceOf(*this, connection, tables);
   }
 
+  std::string FunctionsText(Connection& connection, std::span<const std::string> names) override {
+    return postgres::FunctionsText(*this, connection, names);
+  }
+
   Activity CurrentActivity(Connection& connection) override { return postgres::CurrentActivity(connection); }
 
   void StartSession(Connection& connection, const SessionOptions& options) const override {

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 #include "connectors/postgres/catalog_sql.h"
 #include "core/strings.h"
@@ -28,16 +29,26 @@ std::string Oids(std::span<const std::string> oids) {
   return fmt::format("'{{{}}}'::pg_catalog.oid[]", Join(oids, ","));
 }
 
-// In the order of `oids`, which is SQL for an array.
-std::string RelationsQuery(const std::string& oids) {
+// Whether row security on the table `c` applies to one of these views, which read as their owners by default.
+std::string RowSecurityThrough(std::span<const std::string> views) {
+  return fmt::format(R"(c.relrowsecurity AND EXISTS (
+  SELECT FROM pg_catalog.pg_class v JOIN pg_catalog.pg_roles r ON r.oid = v.relowner WHERE v.oid = ANY ({})
+  AND CASE WHEN v.reloptions::text ~ 'security_invoker=(t|on|y|1)' THEN pg_catalog.row_security_active(c.oid)
+    ELSE NOT (r.rolsuper OR r.rolbypassrls)
+      AND (c.relforcerowsecurity OR NOT pg_catalog.pg_has_role(r.oid, c.relowner, 'USAGE')) END))",
+                     Oids(views));
+}
+
+// In the order of `oids`, which is SQL for an array. `views` are those that they are read through, if any.
+std::string RelationsQuery(const std::string& oids, std::span<const std::string> views) {
   return fmt::format(
-      R"(SELECT c.oid, c.relkind, c.relfilenode, c.relhassubclass, pg_catalog.row_security_active(c.oid),
+      R"(SELECT c.oid, c.relkind, c.relfilenode, c.relhassubclass, {1},
   c.relkind = 'r' AND pg_catalog.pg_relation_size(c.oid) = 0,
   pg_catalog.has_table_privilege(c.oid, 'SELECT') AND pg_catalog.has_schema_privilege(c.relnamespace, 'USAGE'),
   (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = c.relnamespace), c.relname
 FROM pg_catalog.pg_class c WHERE c.oid = ANY ({0}) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')
 ORDER BY pg_catalog.array_position({0}, c.oid))",
-      oids);
+      oids, views.empty() ? "pg_catalog.row_security_active(c.oid)" : RowSecurityThrough(views));
 }
 
 std::string ViewDependencies(std::span<const std::string> views, std::string_view catalog) {
@@ -60,13 +71,14 @@ class Tracer {
     if (!views_.empty()) AddViews();
     AddColumns();
     if (!secured_.empty()) AddPolicies();
+    provenance_.joins = seen_.size() > views_.size() + 1;
     return std::move(provenance_);
   }
 
  private:
-  std::vector<Reached> Relations(const std::string& oids) const {
+  std::vector<Reached> Relations(const std::string& oids, std::span<const std::string> views = {}) const {
     std::vector<Reached> relations;
-    for (const TextRow& row : connection_.Execute(RelationsQuery(oids))) {
+    for (const TextRow& row : connection_.Execute(RelationsQuery(oids, views))) {
       relations.push_back({*row[0], row[1]->at(0), *row[2], IsTrue(row[3]), IsTrue(row[4]), IsTrue(row[5]),
                            IsTrue(row[6]), TableName{*row[7], *row[8]}});
     }
@@ -86,11 +98,12 @@ class Tracer {
       }
       NoteKind(relation);
       provenance_.storage += fmt::format("{}/{} ", relation.oid, relation.file);
+      provenance_.objects += relation.oid + ' ';
       if (relation.has_children) AddDescendants(relation, relation.oid == own_table);
     }
     if (views.empty()) return {};
     views_.insert(views_.end(), views.begin(), views.end());
-    return Relations(fmt::format("ARRAY({} ORDER BY 1)", ViewDependencies(views, "pg_class")));
+    return Relations(fmt::format("ARRAY({} ORDER BY 1)", ViewDependencies(views, "pg_class")), views);
   }
 
   // A materialized view gets its rows long after their transactions have ended.
@@ -104,11 +117,20 @@ class Tracer {
 
   void AddDescendants(const Reached& root, bool is_own_table) {
     const std::string tree = WithTree(Oids({&root.oid, 1}));
+    // A partition that was detached for a while has new links to its ancestors.
+    std::map<std::string, std::pair<std::string, std::string>> links;
+    for (const TextRow& row :
+         connection_.Execute(tree + " SELECT inhrelid, inhparent, i.xmin::text FROM pg_catalog.pg_inherits i "
+                                    "JOIN tree ON tree.oid = inhparent ORDER BY inhseqno"))
+      links[*row[0]] = {*row[1], *row[2]};
     for (const Reached& leaf :
          Relations(fmt::format("ARRAY({} SELECT oid FROM tree WHERE NOT root)", tree))) {
       if (leaf.kind == 'p') continue;
       NoteKind(leaf);
-      TablePart& part = provenance_.parts[fmt::format("{}/{}", leaf.oid, leaf.file)] = {.empty = leaf.empty};
+      std::string name = fmt::format("{}/{}", leaf.oid, leaf.file);
+      for (auto link = links.find(leaf.oid); link != links.end(); link = links.find(link->second.first))
+        name += '/' + link->second.second;
+      TablePart& part = provenance_.parts[name] = {.empty = leaf.empty};
       if (!is_own_table) continue;
       if (leaf.readable && !leaf.row_security && !root.row_security) {
         part.rows = {
@@ -121,31 +143,28 @@ class Tracer {
 
   void AddViews() {
     const std::vector<std::string> queries = {
-        fmt::format(
-            "SELECT pg_catalog.pg_get_viewdef(oid), reloptions::text, relowner FROM pg_catalog.pg_class "
-            "WHERE oid = ANY ({}) ORDER BY relnamespace, relname",
-            Oids(views_)),
-        fmt::format(
-            "SELECT proretset, pg_catalog.pg_get_functiondef(oid) FROM pg_catalog.pg_proc WHERE oid IN ({}) "
-            "AND oid NOT IN (SELECT aggfnoid FROM pg_catalog.pg_aggregate) ORDER BY 2",
-            ViewDependencies(views_, "pg_proc"))};
+        fmt::format("SELECT pg_catalog.pg_get_viewdef(oid) FROM pg_catalog.pg_class WHERE oid = ANY ({}) "
+                    "ORDER BY relnamespace, relname",
+                    Oids(views_)),
+        fmt::format("SELECT 1 FROM pg_catalog.pg_proc WHERE proretset AND oid IN ({})",
+                    ViewDependencies(views_, "pg_proc"))};
     const std::vector<TextRows> results = connection_.QueryAll(queries);
-    provenance_.definitions += TextOfRows(results[0]) + TextOfRows(results[1]);
-    // A function that returns rows may get them from anywhere, as dblink does.
-    if (std::ranges::any_of(results[1], [](const TextRow& row) { return IsTrue(row[0]); })) {
-      provenance_.written_elsewhere = true;
-      provenance_.tracks_storage = false;
-    }
+    for (const TextRow& row : results[0]) provenance_.views.push_back(row[0].value_or(""));
+    // A user's function that returns rows may get them from anywhere, as dblink does.
+    if (results[1].empty()) return;
+    provenance_.written_elsewhere = true;
+    provenance_.tracks_storage = false;
   }
 
+  // Any ALTER of a column gives its row in the catalog another xmin, even one that keeps the type.
   void AddColumns() {
-    const TextRows columns = connection_.Execute(fmt::format(
-        "SELECT atttypid, attcollation, attnum, attname, atttypmod, CASE WHEN atthasdef THEN (SELECT "
-        "pg_catalog.pg_get_expr(adbin, adrelid) FROM pg_catalog.pg_attrdef WHERE adrelid = attrelid AND "
-        "adnum = attnum) END "
+    TextRows columns = connection_.Execute(fmt::format(
+        "SELECT atttypid, attcollation, attnum, attname, xmin::text, pg_catalog.current_setting('TimeZone') "
         "FROM pg_catalog.pg_attribute WHERE attrelid = ANY ({0}) AND attnum > 0 AND NOT attisdropped "
         "ORDER BY pg_catalog.array_position({0}, attrelid), attnum",
         Oids(seen_)));
+    if (!columns.empty()) provenance_.definitions += columns[0].back().value_or("");
+    for (TextRow& column : columns) column.pop_back();
     provenance_.columns = TextOfRows(columns);
     std::vector<std::string> types;
     std::vector<std::string> collations;
@@ -201,13 +220,15 @@ ORDER BY polrelid, polname)",
                                                               Oids(secured_)));
     provenance_.hides_rows = true;
     provenance_.policies = Join(secured_, " ") + '\n' + TextOfRows(policies);
+    // Beneath a view, the policies of another role may apply.
     provenance_.policies_vary =
-        std::ranges::any_of(policies, [](const TextRow& row) { return IsTrue(row[0]); });
+        !views_.empty() || std::ranges::any_of(policies, [](const TextRow& row) { return IsTrue(row[0]); });
   }
 
   const Dialect& dialect_;
   Connection& connection_;
-  Provenance provenance_{.tracks_storage = true, .text_equality = TextEquality::kExact};
+  Provenance provenance_{
+      .tracks_storage = true, .shows_row_security = true, .text_equality = TextEquality::kExact};
   // These are OIDs.
   std::vector<std::string> seen_;
   std::vector<std::string> views_;
@@ -218,6 +239,24 @@ ORDER BY polrelid, polname)",
 
 Provenance ProvenanceOf(const Dialect& dialect, Connection& connection, std::span<const TableName> tables) {
   return Tracer(dialect, connection).Trace(tables);
+}
+
+// Bodies call other functions by name, which no catalog records. So one function stands for all the user's
+// own.
+std::string FunctionsText(const Dialect& dialect, Connection& connection,
+                          std::span<const std::string> names) {
+  std::vector<std::string> literals;
+  for (const std::string& name : names) literals.push_back(dialect.TextLiteral(name));
+  return TextOfRows(connection.Execute(fmt::format(R"(WITH own AS (
+  SELECT f.oid, f.proname FROM pg_catalog.pg_proc f WHERE f.oid >= {0}
+  AND NOT pg_catalog.pg_is_other_temp_schema(f.pronamespace)
+  AND f.prorettype <> 'pg_catalog.trigger'::pg_catalog.regtype
+  AND f.oid NOT IN (SELECT aggfnoid FROM pg_catalog.pg_aggregate)
+  AND f.oid NOT IN (SELECT objid FROM pg_catalog.pg_depend WHERE deptype = 'e'
+    AND classid = 'pg_catalog.pg_proc'::pg_catalog.regclass))
+SELECT pg_catalog.hashtext(pg_catalog.pg_get_functiondef(oid)) FROM own
+WHERE EXISTS (SELECT FROM own WHERE pg_catalog.lower(proname) IN ({1})) ORDER BY 1)",
+                                                   kFirstUserOid, Join(literals, ", "))));
 }
 
 }  // namespace headrace::postgres

@@ -103,8 +103,8 @@ class SqliteDialect final : public Dialect {
     return columns;
   }
 
-  Provenance ProvenanceOf(Connection& connection, std::span<const TableName> /*tables*/) override {
-    return ProvenanceOfDatabase(connection);
+  Provenance ProvenanceOf(Connection& connection, std::span<const TableName> tables) override {
+    return sqlite::ProvenanceOf(connection, tables);
   }
 
   Snapshot BeginSnapshot(Connection& connection, std::span<const Selection> /*selections*/,

@@ -188,8 +188,10 @@ Provenance Catalog::ProvenanceOf(Connection& connection, std::span<const TableNa
     provenance.storage += ask("object_id", "objects", "");
     provenance.columns +=
         ask("column_id, default_object_id, collation_name", "columns", " ORDER BY column_id");
-    provenance.definitions +=
-        ask("definition", "sql_modules", "") + ask("definition", "computed_columns", " ORDER BY column_id");
+    provenance.views.push_back(ask("definition", "sql_modules", ""));
+    // The definitions are NULL for a user without VIEW DEFINITION.
+    provenance.definitions += ask("modify_date", "objects", " AND type = 'V'") +
+                              ask("definition", "computed_columns", " ORDER BY column_id");
   }
   return provenance;
 }

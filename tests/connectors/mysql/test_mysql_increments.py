@@ -146,3 +146,24 @@ def test_a_merge_compares_keys_in_their_collation(db, warehouse, collation, old,
     db.execute(f"REPLACE INTO t VALUES ('{new}', '2024-01-04'); DELETE FROM t WHERE k = 'gone'")
     copy(*options)
     assert sorted(warehouse.read("t")["k"].to_pylist()) == sorted([new, "gone", "ann"])
+
+
+@pytest.mark.parametrize(
+    ("table", "grant", "change"),
+    [
+        ("v", "SELECT", "CREATE OR REPLACE VIEW v AS SELECT id, NULL + 0 AS n, u FROM t"),
+        ("v", "SELECT, SHOW VIEW", "CREATE OR REPLACE VIEW v AS SELECT id, NULL + 0 AS n, u FROM t"),
+        ("t", None, "ALTER TABLE t DROP n; ALTER TABLE t ADD n int AFTER id"),
+    ],
+)
+def test_a_change_that_keeps_names_and_types_is_seen(db, warehouse, table, grant, change):
+    db.execute(
+        """CREATE TABLE t (id int, n int, u date); CREATE VIEW v AS SELECT id, n + 0e0 AS n, u FROM t;
+           INSERT INTO t VALUES (1, 1, '2024-01-01'), (2, 2, '2024-01-05')"""
+    )
+    url = db.url_for(db.add_user([f"{grant} ON *"])) if grant else db.url
+    options = [url, warehouse.location, "--table", table, "--mode", "merge", "--key", "id", "--cursor", "u"]
+    copy(*options)
+    db.execute(change)
+    copy(*options)
+    assert warehouse.read(table)["n"].to_pylist() == [None, None]

@@ -6,6 +6,9 @@ CREATE FUNCTION sys_extract_utc(ora_tstz) RETURNS timestamp RETURN ($1).utc AT T
 CREATE FUNCTION later(ora_tstz, ora_tstz) RETURNS ora_tstz STRICT
   RETURN CASE WHEN ($1).utc > ($2).utc THEN $1 ELSE $2 END;
 CREATE AGGREGATE max(ora_tstz) (SFUNC = later, STYPE = ora_tstz);
+CREATE FUNCTION earlier(ora_tstz, ora_tstz) RETURNS ora_tstz STRICT
+  RETURN CASE WHEN ($1).utc < ($2).utc THEN $1 ELSE $2 END;
+CREATE AGGREGATE min(ora_tstz) (SFUNC = earlier, STYPE = ora_tstz);
 CREATE FUNCTION chartorowid(text) RETURNS text RETURN $1;
 
 -- The format TM9: no zero before the point, and an exponent for more than 64 characters.

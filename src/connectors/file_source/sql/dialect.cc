@@ -60,6 +60,7 @@ class FilesDialect final : public Dialect {
 
   Provenance ProvenanceOf(Connection& /*connection*/, std::span<const TableName> names) override {
     Provenance provenance{.tracks_storage = true,
+                          .shows_row_security = true,
                           .single_writer = true,
                           .deliveries = true,
                           .text_equality = TextEquality::kExact};

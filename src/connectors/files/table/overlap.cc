@@ -25,7 +25,10 @@ class Candidates {
 
   explicit Candidates(int64_t expected) { rows_.reserve(expected); }
 
-  void Add(Hash128 hash, int64_t number) { rows_.push_back(RowOf(hash, number)); }
+  // Among equal rows, those of a lower rank are cancelled first.
+  void Add(Hash128 hash, int64_t number, int64_t rank) {
+    rows_.push_back(RowOf(hash, number + rank * kRankStep));
+  }
 
   void Index() {
     std::ranges::sort(rows_);
@@ -40,11 +43,12 @@ class Candidates {
     const auto end = rows_.begin() + starts_[BucketOf(sought) + 1];
     const auto found = std::lower_bound(rows_.begin() + starts_[BucketOf(sought)], end, sought);
     if (found == end || found->high != sought.high || found->low != sought.low) return -1;
-    return std::exchange(found->number, -1);
+    return std::exchange(found->number, -1) % kRankStep;
   }
 
  private:
   static constexpr int kIndexBits = 16;
+  static constexpr int64_t kRankStep = int64_t{1} << 46;
 
   static Row RowOf(Hash128 hash, int64_t number) {
     return {static_cast<uint64_t>(hash >> 64), static_cast<uint64_t>(hash), number};
@@ -84,6 +88,51 @@ std::optional<Window> WindowOf(const Staging& staging, std::span<const DataFile>
   return window;
 }
 
+// The compared columns, and then those of `Overlap::added`, group by group.
+class ComparedColumns {
+ public:
+  ComparedColumns(const arrow::Schema& table, const Overlap& overlap) {
+    arrow::FieldVector fields;
+    const auto add = [&](const std::vector<std::string>& names) {
+      for (const std::string& name : names) fields.push_back(table.GetFieldByName(name));
+      ends_.push_back(static_cast<int>(fields.size()));
+    };
+    add(overlap.columns);
+    std::ranges::for_each(overlap.added, add);
+    schema_ = arrow::schema(std::move(fields));
+  }
+
+  const SchemaPtr& schema() const { return schema_; }
+
+  std::vector<Hash128> Hash(const arrow::RecordBatch& batch, size_t groups) const {
+    std::vector<int> columns(ends_[groups]);
+    std::iota(columns.begin(), columns.end(), 0);
+    return HashRows(batch, columns);
+  }
+
+  // The number of added groups up to the last in which the row has a value.
+  size_t GroupsOf(const arrow::RecordBatch& batch, int64_t row) const {
+    for (int column = ends_.back() - 1; column >= ends_[0]; --column) {
+      if (!IsNull(*batch.column_data()[column], row))
+        return std::ranges::upper_bound(ends_, column) - ends_.begin();
+    }
+    return 0;
+  }
+
+  // A bit for each of the first columns after these groups, which is set if the row has a value there.
+  int64_t RankOf(const arrow::RecordBatch& batch, int64_t row, size_t groups) const {
+    constexpr int kBits = 16;
+    int64_t rank = 0;
+    for (int column = ends_[groups]; column < std::min(ends_.back(), ends_[groups] + kBits); ++column)
+      rank = 2 * rank + (IsNull(*batch.column_data()[column], row) ? 0 : 1);
+    return rank;
+  }
+
+ private:
+  SchemaPtr schema_;
+  std::vector<int> ends_;
+};
+
 }  // namespace
 
 std::vector<bool> FindRepeatedRows(const Staging& staging, std::span<const DataFile> staged,
@@ -94,34 +143,35 @@ std::vector<bool> FindRepeatedRows(const Staging& staging, std::span<const DataF
   std::vector<bool> repeated(rows);
   if (rows == 0 || table_files.empty()) return repeated;
 
-  arrow::FieldVector fields;
-  for (const std::string& name : overlap.columns)
-    fields.push_back(staging.layout().schema->GetFieldByName(name));
-  const SchemaPtr compared = arrow::schema(std::move(fields));
-  std::vector<int> columns(compared->num_fields());
-  std::iota(columns.begin(), columns.end(), 0);
+  const ComparedColumns compared(*staging.layout().schema, overlap);
   const std::optional<Window> window = WindowOf(staging, staged, overlap.cursor);
-
   const int64_t memory = staging.options().memory_limit / staging.options().writers / 2;
   const uint64_t passes = rows * sizeof(Candidates::Row) / memory + 1;
-  for (uint64_t pass = 0; pass < passes; ++pass) {
+  const auto cancel_some = [&](size_t groups, uint64_t pass) {
     Candidates candidates(rows / passes + rows / passes / 16);
     int64_t number = 0;
-    for (const DataFile& file : staged) {
-      staging.scanner().Scan(file, compared, [&](const BatchPtr& batch) {
-        for (const Hash128 hash : HashRows(*batch, columns)) {
-          if (static_cast<uint64_t>(hash) % passes == pass) candidates.Add(hash, number);
-          ++number;
-        }
-      });
-    }
-    candidates.Index();
-    const ScanSink cancel = [&](const BatchPtr& batch) {
-      for (const Hash128 hash : HashRows(*batch, columns)) {
-        if (const int64_t row = candidates.Cancel(hash); row >= 0) repeated[row] = true;
+    const ScanSink add = [&](const BatchPtr& batch) {
+      const std::vector<Hash128> hashes = compared.Hash(*batch, groups);
+      for (int64_t row = 0; row < batch->num_rows(); ++row, ++number) {
+        if (repeated[number] || static_cast<uint64_t>(hashes[row]) % passes != pass) continue;
+        candidates.Add(hashes[row], number, compared.RankOf(*batch, row, groups));
       }
     };
-    for (const DataFile& file : table_files) table.Scan(file, compared, cancel, window ? &*window : nullptr);
+    for (const DataFile& file : staged) staging.scanner().Scan(file, compared.schema(), add);
+    candidates.Index();
+    const ScanSink cancel = [&](const BatchPtr& batch) {
+      const std::vector<Hash128> hashes = compared.Hash(*batch, groups);
+      for (int64_t row = 0; row < batch->num_rows(); ++row) {
+        const int64_t cancelled =
+            compared.GroupsOf(*batch, row) == groups ? candidates.Cancel(hashes[row]) : -1;
+        if (cancelled >= 0) repeated[cancelled] = true;
+      }
+    };
+    for (const DataFile& file : table_files)
+      table.Scan(file, compared.schema(), cancel, window ? &*window : nullptr);
+  };
+  for (size_t groups = overlap.added.size() + 1; groups-- > 0;) {
+    for (uint64_t pass = 0; pass < passes; ++pass) cancel_some(groups, pass);
   }
   return repeated;
 }

@@ -122,6 +122,10 @@ Provenance MySqlDialect::ProvenanceOf(Connection& connection, std::span<const Ta
   return mysql::ProvenanceOf(*this, connection, *server_, tables);
 }
 
+std::string MySqlDialect::FunctionsText(Connection& connection, std::span<const std::string> names) {
+  return mysql::FunctionsText(connection, names);
+}
+
 Activity MySqlDialect::CurrentActivity(Connection& connection) {
   Activity activity =
       mysql::CurrentActivity(connection, *server_, instant_ ? instant_->quiet_id() : std::nullopt);

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "connectors/mysql/dialect/catalog.h"
 #include "core/named_tables.h"
@@ -21,6 +22,7 @@ class Tracer {
   Provenance Trace() {
     // A view adds its own tables to the list.
     for (size_t i = 0; i < tables_.size(); ++i) Add(TableName(tables_[i]));  // NOLINT(modernize-loop-convert)
+    provenance_.definitions = server_.zone;
     return std::move(provenance_);
   }
 
@@ -41,11 +43,15 @@ class Tracer {
     const TextRows facts =
         About(table, "TABLE_TYPE, ENGINE, UNIX_TIMESTAMP(CREATE_TIME), UNIX_TIMESTAMP()", "TABLES");
     if (!facts.empty() && facts[0][0] == "VIEW") return AddView(table);
+    provenance_.joins = std::exchange(has_table_, true);
     if (facts.empty() || facts[0][1] != "InnoDB") return NoteUnknownWriters();
-    if (AddIds(table)) return;
-    provenance_.tracks_storage = false;
-    provenance_.storage += facts[0][2].value_or("") + ' ';
-    // A successor that is made within the same second would have the same time.
+    const size_t parts = provenance_.parts.size();
+    if (!AddIds(table)) provenance_.tracks_storage = false;
+    // Any ALTER changes this time. So does a new partition, which its id shows better.
+    if (provenance_.parts.size() > parts) return;
+    (provenance_.tracks_storage ? provenance_.columns : provenance_.storage) +=
+        facts[0][2].value_or("") + ' ';
+    // A change within the same second would have the same time.
     if (facts[0][2] == facts[0][3]) connection_.Execute("DO SLEEP(1 - MICROSECOND(NOW(6)) / 1e6)");
   }
 
@@ -58,7 +64,8 @@ class Tracer {
   void AddView(const TableName& view) {
     const TextRows rows = About(view, "VIEW_DEFINITION", "VIEWS");
     const Selection definition{.query = rows.empty() ? "" : rows[0][0].value_or("")};
-    provenance_.definitions += definition.query + '\n';
+    provenance_.views.push_back(definition.query);
+    provenance_.hides_definitions |= definition.query.empty();
     const std::vector<TableName> beneath = TablesInQueries({&definition, 1}, dialect_, connection_);
     if (beneath.empty()) NoteUnknownWriters();
     for (const TableName& table : beneath) {
@@ -66,15 +73,16 @@ class Tracer {
     }
   }
 
-  // InnoDB escapes unusual names, so those are not found. A partition is called TABLE#p#NAME.
+  // InnoDB escapes unusual names, so those are not found. A partition is called TABLE#p#NAME, and the rest of
+  // its row shows columns that were added or dropped in place.
   bool AddIds(const TableName& table) {
     const std::string name = table.schema + '/' + table.name;
     const std::optional<TextRows> ids = UnlessRefused([&] {
-      return connection_.Execute(
-          fmt::format("SELECT TABLE_ID, NAME FROM information_schema.{} WHERE SUBSTRING_INDEX(NAME, '#', 1) "
-                      "= {} ORDER BY NAME",
-                      server_.mariadb || server_.major_version < 8 ? "INNODB_SYS_TABLES" : "INNODB_TABLES",
-                      QuoteText(name)));
+      return connection_.Execute(fmt::format(
+          "SELECT TABLE_ID, NAME, t.* FROM information_schema.{} AS t WHERE SUBSTRING_INDEX(NAME, '#', 1) "
+          "= {} ORDER BY NAME",
+          server_.mariadb || server_.major_version < 8 ? "INNODB_SYS_TABLES" : "INNODB_TABLES",
+          QuoteText(name)));
     });
     if (!ids || ids->empty()) return false;
     for (const TextRow& row : *ids) {
@@ -83,7 +91,7 @@ class Tracer {
         provenance_.storage += *row[0] + ' ';
         continue;
       }
-      TablePart& part = provenance_.parts[*row[0]];
+      TablePart& part = provenance_.parts[TextOfRows({row})];
       const std::string partition = row[1]->substr(row[1]->rfind('#') + 1);
       if (table == tables_[0] && partition.find('@') == std::string::npos)
         part.rows = {.from = fmt::format("{} PARTITION ({})", QuoteTable(table), QuoteName(partition))};
@@ -95,7 +103,8 @@ class Tracer {
   Connection& connection_;
   const ServerFacts& server_;
   std::vector<TableName> tables_;
-  Provenance provenance_{.tracks_storage = true};
+  bool has_table_ = false;
+  Provenance provenance_{.tracks_storage = true, .shows_row_security = true};
 };
 
 }  // namespace
@@ -103,6 +112,16 @@ class Tracer {
 Provenance ProvenanceOf(Dialect& dialect, Connection& connection, const ServerFacts& server,
                         std::span<const TableName> tables) {
   return Tracer(dialect, connection, server, tables).Trace();
+}
+
+// Bodies call other functions by name, which no catalog records. So one function stands for all.
+std::string FunctionsText(Connection& connection, std::span<const std::string> names) {
+  const TextRows functions = connection.Execute(
+      "SELECT LOWER(ROUTINE_NAME), ROUTINE_SCHEMA, UNIX_TIMESTAMP(LAST_ALTERED), ROUTINE_DEFINITION "
+      "FROM information_schema.ROUTINES WHERE ROUTINE_TYPE = 'FUNCTION' AND ROUTINE_SCHEMA <> 'sys' ORDER BY "
+      "1, 2");
+  const auto is_called = [&](const TextRow& row) { return std::ranges::find(names, *row[0]) != names.end(); };
+  return std::ranges::any_of(functions, is_called) ? TextOfRows(functions) : "";
 }
 
 }  // namespace headrace::mysql
