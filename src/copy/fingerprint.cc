@@ -85,6 +85,11 @@ KeyChange ChangeOfKey(const Fingerprint& saved, const Fingerprint& now, const st
   return change;
 }
 
+bool HasChanged(const Fingerprint& saved, const Fingerprint& now, const char* digest) {
+  const auto then = saved.digests.find(digest);
+  return then == saved.digests.end() || then->second != now.digests.at(digest);
+}
+
 void CompareColumns(const Fingerprint& saved, const Fingerprint& now, const Relation& relation,
                     const std::vector<ColumnPlan>& plan, Drift& drift) {
   for (const ColumnPlan& column : plan) {
@@ -102,8 +107,11 @@ void CompareColumns(const Fingerprint& saved, const Fingerprint& now, const Rela
       (then->second.sql.starts_with(kConstant) ? drift.relabelled : drift.redefined).insert(column.name);
       note("is selected with other SQL");
     } else if (print.type != then->second.type) {
-      drift.alters_values = true;
+      drift.altered.insert(column.name);
       note(fmt::format("has changed from {} to {}", then->second.type, print.type));
+    } else if (print.version != then->second.version && !HasChanged(saved, now, "objects")) {
+      drift.altered.insert(column.name);
+      note("has been altered");
     }
   }
 }
@@ -121,19 +129,20 @@ Fingerprint TakeFingerprint(const Relation& relation, const std::vector<ColumnPl
   Fingerprint fingerprint{.key = key};
   for (size_t i = 0; i < sql.size(); ++i) {
     const Column& column = relation.columns[i];
-    fingerprint.columns[PlanOf(plan, column.name).name] = {
-        column.source_type,
-        std::string(sql[i].IsConstant() ? kConstant : "") + DigestOf(Redact(sql[i].Text()))};
+    ColumnPrint& print = fingerprint.columns[PlanOf(plan, column.name).name];
+    print.type = column.source_type;
+    print.sql = std::string(sql[i].IsConstant() ? kConstant : "") + DigestOf(Redact(sql[i].Text()));
+    const auto version = provenance.column_versions.find(column.name);
+    if (version != provenance.column_versions.end()) print.version = DigestOf(version->second);
   }
-  fingerprint.digests = {
-      {"server", DigestOf(activity.system + activity.timeline)},
-      {"storage", DigestOf(provenance.storage)},
-      {"objects", DigestOf(provenance.objects.empty() ? provenance.storage : provenance.objects)},
-      {"columns", DigestOf(provenance.columns)},
-      {"definitions", DigestOf(Join(provenance.views, "\n") + provenance.definitions)},
-      {"policies", DigestOf(provenance.policies)},
-      {"selection", DigestOf(Redact(TokensOf(options.select, dialect)))},
-      {"options", DigestOf(OptionsText(options))}};
+  fingerprint.digests = {{"server", DigestOf(activity.system + activity.timeline)},
+                         {"storage", DigestOf(provenance.storage)},
+                         {"objects", DigestOf(provenance.objects)},
+                         {"columns", DigestOf(provenance.columns)},
+                         {"definitions", DigestOf(Join(provenance.views, "\n") + provenance.definitions)},
+                         {"policies", DigestOf(provenance.policies)},
+                         {"selection", DigestOf(Redact(TokensOf(options.select, dialect)))},
+                         {"options", DigestOf(OptionsText(options))}};
   for (const auto& [name, part] : provenance.parts) fingerprint.parts.insert(DigestOf(name));
   return fingerprint;
 }
@@ -170,17 +179,17 @@ Drift Compare(const Fingerprint& saved, const Fingerprint& now, const Relation& 
   }
   if (drift.key == KeyChange::kOther) drift.reasons.emplace_back("the key has changed");
   CompareColumns(saved, now, relation, plan, drift);
-  const auto has_changed = [&](const char* name) {
-    const auto then = saved.digests.find(name);
-    return then == saved.digests.end() || then->second != now.digests.at(name);
-  };
+  // The same rows in the same place, and an ALTER that shows in no column: one may have been dropped and
+  // added.
+  bool alters_any = drift.reasons.empty() && saved.columns.size() == now.columns.size() &&
+                    HasChanged(saved, now, "columns") && !HasChanged(saved, now, "storage");
   for (const Aspect& aspect : kAspects) {
-    if (!has_changed(aspect.name)) continue;
+    if (!HasChanged(saved, now, aspect.name)) continue;
     drift.reasons.emplace_back(aspect.reason);
-    drift.alters_values |= aspect.alters_values;
+    alters_any |= aspect.alters_values;
   }
-  // Another table has rows of its own, but an ALTER may have changed those of the same one.
-  drift.alters_values |= has_changed("columns") && !has_changed("objects");
+  drift.alters_values = alters_any || !drift.altered.empty();
+  if (alters_any) drift.altered.clear();
   return drift;
 }
 

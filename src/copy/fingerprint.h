@@ -36,10 +36,15 @@ struct Drift {
   std::vector<std::string> reasons;  // Why the position no longer holds. Empty if it does.
   // Rows that were not changed may have other values all the same, as after a change of type.
   bool alters_values = false;
+  std::set<std::string> altered;     // The columns in which they may. Empty if that is not known.
   std::set<std::string> redefined;   // Columns that other SQL makes now.
   std::set<std::string> relabelled;  // The same, where the earlier SQL was a constant.
   std::set<std::string> deselected;  // Columns that the source still has, and that are no longer selected.
   KeyChange key = KeyChange::kNone;
+
+  bool MayAlter(const std::string& column) const {
+    return alters_values && (altered.empty() || altered.contains(column));
+  }
 };
 
 Drift Compare(const Fingerprint& saved, const Fingerprint& now, const Relation& relation,

@@ -50,8 +50,9 @@ struct CursorState {
 };
 
 struct ColumnPrint {
-  std::string type;  // As the source writes it.
-  std::string sql;   // A digest of the expression that makes it. Empty if it is taken as it is.
+  std::string type;     // As the source writes it.
+  std::string sql;      // A digest of the expression that makes it. Empty if it is taken as it is.
+  std::string version;  // A digest of its entry in `Provenance::column_versions`.
 };
 
 // All that the table's rows and its position rest on. States of version 1 have none, and a merge without a

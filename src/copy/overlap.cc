@@ -130,15 +130,26 @@ Overlap PlanOverlap(const Cursor& cursor, const std::vector<ColumnPlan>& plan,
   return overlap;
 }
 
-std::function<void(int64_t)> RefuseDoubling(int64_t loaded_rows, std::string reason) {
-  return [loaded_rows, reason = std::move(reason)](int64_t repeated) {
-    if (repeated >= loaded_rows) return;
-    throw Error(
-        ErrorKind::kValue,
-        fmt::format("{}, and at least {} from before the position would be appended again with other values",
-                    reason, Counted(loaded_rows - repeated, "row")),
-        "copy into another table with --into, or run once with --lookback all to append them as new "
-        "versions");
+// Such a row matches its copy only without the altered columns, or by the cursor alone if any may be altered.
+// If the cursor is, only the count shows it.
+void RefuseDoubling(Overlap& overlap, const Cursor& cursor, const std::vector<ColumnPlan>& plan,
+                    const Drift& drift, int64_t loaded_rows, std::string reason) {
+  Overlap loose;
+  for (const std::string& name : overlap.columns) {
+    const auto is_input = [&](const std::string& input) { return PlanOf(plan, input).name == name; };
+    if (drift.altered.empty() ? std::ranges::any_of(cursor.inputs(), is_input)
+                              : !drift.altered.contains(name))
+      loose.columns.push_back(name);
+  }
+  overlap.approve = [strict = overlap, loose, loaded_rows,
+                     reason = std::move(reason)](const Overlap::Counter& count) {
+    const int64_t doubled = std::max(loaded_rows, loose.columns.empty() ? 0 : count(loose)) - count(strict);
+    if (doubled <= 0) return;
+    throw Error(ErrorKind::kValue,
+                fmt::format("{}, and {} that the table has would be appended again with other values", reason,
+                            Counted(doubled, "row")),
+                "copy into another table with --into, or run once with --lookback all to append them as new "
+                "versions");
   };
 }
 

@@ -27,9 +27,10 @@ void UpdateCompared(const Relation& relation, const std::vector<ColumnPlan>& pla
 Overlap PlanOverlap(const Cursor& cursor, const std::vector<ColumnPlan>& plan,
                     const std::vector<std::string>& key, const CursorState& state);
 
-// An `Overlap::approve` for a run that reads everything again, for `reason`, and must find that many of its
-// rows in the table.
-std::function<void(int64_t)> RefuseDoubling(int64_t loaded_rows, std::string reason);
+// Makes the append fail if `drift`, which `reason` describes, would have it add rows again with other values.
+// The table must have `loaded_rows` of the rows that are read.
+void RefuseDoubling(Overlap& overlap, const Cursor& cursor, const std::vector<ColumnPlan>& plan,
+                    const Drift& drift, int64_t loaded_rows, std::string reason);
 
 // For a merge. Nothing if the destination cannot work out the cursor's order from the columns.
 std::optional<RowVersion> VersionOf(const Cursor& cursor, const std::vector<ColumnPlan>& plan);

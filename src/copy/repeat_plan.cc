@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "copy/fingerprint.h"
 #include "copy/increment.h"
 #include "copy/overlap.h"
@@ -70,25 +72,13 @@ class RepeatPlanner {
            !saved_.cursor->checkpoints.empty() && !ReadsAll(options_);
   }
 
-  struct SourceRows {
-    int64_t behind_start = 0;  // Earlier runs have read all of these.
-    int64_t up_to_newest = 0;  // And all of these, but for late commits.
-    int64_t all = 0;
-  };
-
-  SourceRows CountSourceRows() const {
-    const Cursor& cursor = *load_.cursor;
-    const CursorState& position = *saved_.cursor;
-    const auto count = [](const std::string& condition) {
-      return fmt::format("COUNT(CASE WHEN {} THEN 1 END)", condition);
-    };
-    const std::vector<std::string> counts = {
-        count(position.start ? fmt::format("NOT ({})", cursor.From(*position.start)) : "1 = 0"),
-        count(fmt::format("{} <= {}", cursor.column().expression,
-                          cursor.Literal(position.checkpoints.back().newest))),
-        "COUNT(*)"};
-    const TextRow row = source_.Aggregate(load_.relation, counts);
-    return {IntegerOrZero(row.at(0)), IntegerOrZero(row.at(1)), IntegerOrZero(row.at(2))};
+  // The source's rows with a cursor up to the last run's newest, or all the others.
+  int64_t CountSourceRows(bool older) const {
+    const std::string is_older = fmt::format("{} <= {}", load_.cursor->column().expression,
+                                             load_.cursor->Literal(saved_.cursor->checkpoints.back().newest));
+    const std::string count =
+        fmt::format("COUNT(CASE WHEN {} THEN {} END)", is_older, older ? "1" : "NULL ELSE 1");
+    return IntegerOrZero(source_.Aggregate(load_.relation, {{count}}).at(0));
   }
 
   void ChooseVersion() {
@@ -114,9 +104,12 @@ class RepeatPlanner {
     publication_.overlap = PlanOverlap(*load_.cursor, load_.plan,
                                        options_.key.empty() ? std::vector<std::string>() : load_.key, next);
     if (!DoubtsOldRows()) return;
-    const SourceRows rows = CountSourceRows();
-    publication_.overlap->approve =
-        RefuseDoubling(std::max(rows.behind_start, (rows.up_to_newest + 1) / 2), increment_.reread);
+    const auto is_altered = [&](const std::string& input) {
+      return drift_.altered.contains(PlanOf(load_.plan, input).name);
+    };
+    const int64_t loaded =
+        std::ranges::any_of(load_.cursor->inputs(), is_altered) ? CountSourceRows(/*older=*/true) : 0;
+    RefuseDoubling(*publication_.overlap, *load_.cursor, load_.plan, drift_, loaded, increment_.reread);
   }
 
   void PlanMerge(std::optional<KeyReview>& review) {
@@ -128,10 +121,9 @@ class RepeatPlanner {
     setup.is_increment = !increment_.condition.empty();
     setup.has_position = HasPosition();
     setup.has_untouched = !publication_.untouched.empty();
-    if (drift_.alters_values && DoubtsOldRows() && !options_.delete_missing) {
-      const SourceRows rows = CountSourceRows();
-      setup.most_new_keys = rows.all - rows.up_to_newest;
-    }
+    const auto may_alter = [&](const std::string& name) { return drift_.MayAlter(name); };
+    if (std::ranges::any_of(publication_.key, may_alter) && DoubtsOldRows() && !options_.delete_missing)
+      setup.most_new_keys = CountSourceRows(/*older=*/false);
     review.emplace(setup);
     if (!review->needed()) review.reset();
   }

@@ -8,6 +8,7 @@
 #include <future>
 #include <mutex>
 
+#include "copy/load_state.h"
 #include "copy/reprinted_json.h"
 #include "core/arrow_status.h"
 #include "core/cancel.h"
@@ -23,10 +24,11 @@ constexpr int64_t kMostSampledRows = 1 << 20;
 // Only the user knows whether the rows that the source lacks are a history, so no hint may drop them unasked.
 std::string HintFor(const SchemaPtr& existing, Target& target) {
   if (!existing) return "copy the table, or check --into";
-  if (!target.State().empty()) {
+  const TableState state = TableState::Parse(target.State());
+  if (state.cursor || !state.fingerprint.key.empty()) {
     return "run the copy again with --lookback all, which reads everything in its own mode and keeps the "
-           "table's "
-           "rows; an appended history also has rows that the source no longer has";
+           "table's rows; "
+           "rows that the source no longer has stay, unless a merge is given --delete-missing to lose them";
   }
   return "if the source has not changed since, copy it into another table with --into; --mode replace would "
          "discard the rows that only the destination has";

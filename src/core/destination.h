@@ -76,8 +76,10 @@ struct Overlap {
   // on those up to the last group in which it has a value. Rows with more groups cancel first, and each
   // prefers a staged row that is NULL in the other groups.
   std::vector<std::vector<std::string>> added;
-  // If set, it gets the number of cancelled rows before the commit, and may throw to refuse.
-  std::function<void(int64_t)> approve;
+  // If set, it is called before anything changes, and may throw to refuse. It gets a function that counts the
+  // staged rows which an overlap would cancel.
+  using Counter = std::function<int64_t(const Overlap&)>;
+  std::function<void(const Counter&)> approve;
 };
 
 // What tells the newer of two rows with one key.

@@ -72,11 +72,9 @@ class Dialect {
     return {};
   }
 
-  // A text that changes with the user's own functions of these names, which are in lower case, and with those
-  // that they call.
-  virtual std::string FunctionsText(Connection& /*connection*/, std::span<const std::string> /*names*/) {
-    return {};
-  }
+  // A text that changes with the settings that this SQL reads, and with the user's own functions that it
+  // calls.
+  virtual std::string ContextOf(Connection& /*connection*/, const std::string& /*sql*/) { return {}; }
 
   virtual Activity CurrentActivity(Connection& /*connection*/) { return LocalActivity(); }
 

@@ -30,8 +30,10 @@ struct Provenance {
   std::string storage;  // Changes when a table is made anew, truncated or rewritten.
   // `storage` is sure to change then. Otherwise it may not, and an increment looks for the signs in the rows.
   bool tracks_storage = false;
-  std::string objects;             // If the source has it: what changes only when a table is made anew.
-  std::string columns;             // What `Column` does not show, such as defaults.
+  std::string objects;  // If the source has it: what changes only when a table is made anew.
+  std::string columns;  // What `Column` does not show, such as defaults.
+  // Of that, by column: what changes when an ALTER may have changed its values.
+  std::map<std::string, std::string> column_versions;
   std::vector<std::string> views;  // Their SQL.
   bool hides_definitions = false;  // The user may not see that of some view.
   std::string

@@ -138,10 +138,7 @@ Provenance TraceSelection(const Selection& selection, Dialect& dialect, Connecti
   provenance.joins |= tables.size() > 1;
   std::vector<std::string> texts = provenance.views;
   texts.insert(texts.end(), {selection.query, selection.select, selection.where});
-  std::vector<std::string> functions;
-  for (const std::string& sql : texts)
-    std::ranges::move(FunctionsCalled(sql, dialect.syntax()), std::back_inserter(functions));
-  if (!functions.empty()) provenance.definitions += dialect.FunctionsText(connection, functions);
+  provenance.definitions += dialect.ContextOf(connection, Join(texts, "\n"));
   // An expression may bring a collation of its own.
   if (Lower(selection.query + selection.select).find("collate") != std::string::npos)
     provenance.text_equality = TextEquality::kUnknown;

@@ -43,6 +43,7 @@ class Publisher {
     OwnPublisher* own = warehouse_.own_publisher();
     if (changes && own == nullptr)
       TableChange(connection_, dialect_, table_, *columns, delivery_.rows).CheckValues();
+    if (changes && publication_.overlap && publication_.overlap->approve) ApproveOverlap(*columns);
     if (changes && publication_.mode == Mode::kMerge) JoinTable(*columns);
     const int64_t outdated =
         delivery_.rows.from == staged.from
@@ -66,6 +67,14 @@ class Publisher {
   }
 
  private:
+  void ApproveOverlap(const std::vector<Column>& columns) {
+    const TableChange change(connection_, dialect_, table_, columns, delivery_.rows);
+    const int64_t staged = RowCount(connection_, delivery_.rows.from);
+    publication_.overlap->approve([&](const Overlap& overlap) {
+      return staged - RowCount(connection_, fmt::format("({}) AS fresh", change.RowsBeyond(overlap)));
+    });
+  }
+
   void ReadThrough(std::string query) {
     delivery_.rows.from = std::move(query);
     delivery_.rows.adoptable.reset();

@@ -84,10 +84,8 @@ void TableChange::Insert() const {
 int64_t TableChange::InsertExcept(const Overlap& overlap) const {
   const int64_t staged = RowCount(connection_, rows_.from);
   if (staged == 0) return 0;
-  const int64_t repeated = staged - connection_.Change(fmt::format("INSERT INTO {} ({}) {}", table_,
-                                                                   ColumnList(), RowsBeyond(overlap)));
-  if (overlap.approve) overlap.approve(repeated);
-  return repeated;
+  return staged -
+         connection_.Change(fmt::format("INSERT INTO {} ({}) {}", table_, ColumnList(), RowsBeyond(overlap)));
 }
 
 std::string TableChange::RowsBeyond(const Overlap& overlap) const {

@@ -450,3 +450,47 @@ def test_an_append_ignores_a_views_column_that_changes_by_itself(with_views, war
     for _ in range(2):
         copy(with_views.location, warehouse.location, "--table", "t", "--mode", "append", "--cursor", "u")
     assert warehouse.count("t") == 3
+
+
+@pytest.mark.parametrize("cursor", ["i", "i / 50", "NULL"])
+def test_an_append_doubles_no_row_however_few_the_ddl_changes(postgres, store, cursor):
+    postgres.execute(
+        f"""CREATE TABLE t (id int, c numeric(5, 2), u int);
+            INSERT INTO t SELECT i, CASE i WHEN 1 THEN 1.25 ELSE 1.5 END, {cursor}
+            FROM generate_series(1, 99) i;
+            INSERT INTO t VALUES (100, 1, 100)"""
+    )
+    nightly = Nightly(postgres, store)
+    nightly(mode="append")
+    postgres.execute("ALTER TABLE t ALTER c TYPE numeric(5, 1)")
+    assert "1 row that the table has" in nightly.refused(mode="append")
+
+
+@pytest.mark.parametrize("mode", ["merge", "append"])
+def test_a_new_column_on_a_busy_night_is_no_reason_to_fail(postgres, warehouse, mode):
+    postgres.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, v int, u int); INSERT INTO t VALUES (1, 1, 1), (2, 2, 2)"
+    )
+    nightly = Nightly(postgres, warehouse)
+    nightly(mode=mode)
+    postgres.execute(
+        """DELETE FROM t WHERE id = 1; UPDATE t SET v = 9; INSERT INTO t VALUES (3, 3, 2);
+           ALTER TABLE t ADD c int DEFAULT 7"""
+    )
+    nightly(mode=mode)
+    assert warehouse.count("t") == (3 if mode == "merge" else 4)
+
+
+def test_another_expression_for_a_virtual_column_is_seen(nightly):
+    nightly.database.execute("ALTER TABLE t ADD g int GENERATED ALWAYS AS (u + 1) VIRTUAL")
+    nightly()
+    nightly.database.execute("ALTER TABLE t ALTER g SET EXPRESSION AS (u + 2)")
+    nightly()
+    nightly.assert_equal()
+
+
+def test_a_setting_that_the_users_sql_reads_is_part_of_the_fingerprint(nightly):
+    for region in ["eu", "us"]:
+        nightly.database.execute(f"ALTER DATABASE {nightly.database.name} SET app.region = '{region}'")
+        nightly("--key", "k", "--select", "k, u, current_setting('app.region') AS region")
+    nightly.assert_equal("SELECT k, 'us' AS region FROM t")

@@ -101,6 +101,16 @@ def test_a_link_to_a_missing_file_stays_a_link(path, tmp_path):
     assert duckdb_objects(path) == ["main.a"]
 
 
+def test_a_session_on_a_removed_file_leaves_the_log_of_its_successor(path):
+    log = path.with_name(path.name + ".wal")
+    with headrace.Session(path) as session:
+        save(session, "a")
+        path.unlink()
+        log.unlink(missing_ok=True)
+        log.write_text("the log of another database")
+    assert log.read_text() == "the log of another database"
+
+
 def test_nothing_is_saved_into_a_file_that_was_removed(path):
     with headrace.Session(path) as session:
         save(session, "a")

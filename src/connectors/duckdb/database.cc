@@ -51,7 +51,12 @@ Database::Database(Handle handle, std::unique_ptr<FileLock> lock, std::filesyste
 }
 
 Database::~Database() {
-  if (!writable_ || !lock_ || !lock_->HasItsName()) return;
+  if (!writable_ || !lock_) return;
+  if (!lock_->HasItsName()) {
+    // A checkpoint would remove the log by its name, which may be another database's by now.
+    session_.Try("PRAGMA disable_checkpoint_on_shutdown");
+    return;
+  }
   try {
     Tidy();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): what is left over does no harm.

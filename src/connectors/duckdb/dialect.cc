@@ -9,6 +9,7 @@
 
 #include "connectors/duckdb/session.h"
 #include "connectors/duckdb/types.h"
+#include "core/named_tables.h"
 #include "core/strings.h"
 
 namespace headrace::duckdb {
@@ -144,7 +145,8 @@ class DuckDbDialect final : public WarehouseDialect {
     return provenance;
   }
 
-  std::string FunctionsText(Connection& connection, std::span<const std::string> /*names*/) override {
+  std::string ContextOf(Connection& connection, const std::string& sql) override {
+    if (FunctionsCalled(sql, syntax()).empty()) return {};
     return TextOfRows(
         connection.Execute("SELECT function_name, macro_definition FROM duckdb_functions() WHERE NOT "
                            "internal AND macro_definition IS NOT NULL ORDER BY ALL"));

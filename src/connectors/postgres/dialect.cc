@@ -91,8 +91,8 @@ class PostgresDialect : public Dialect {
     return postgres::ProvenanceOf(*this, connection, tables);
   }
 
-  std::string FunctionsText(Connection& connection, std::span<const std::string> names) override {
-    return postgres::FunctionsText(*this, connection, names);
+  std::string ContextOf(Connection& connection, const std::string& sql) override {
+    return postgres::ContextOf(*this, connection, sql);
   }
 
   Activity CurrentActivity(Connection& connection) override { return postgres::CurrentActivity(connection); }

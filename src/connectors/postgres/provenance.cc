@@ -6,6 +6,7 @@
 #include <map>
 
 #include "connectors/postgres/catalog_sql.h"
+#include "core/named_tables.h"
 #include "core/strings.h"
 
 namespace headrace::postgres {
@@ -159,12 +160,16 @@ class Tracer {
   // Any ALTER of a column gives its row in the catalog another xmin, even one that keeps the type.
   void AddColumns() {
     TextRows columns = connection_.Execute(fmt::format(
-        "SELECT atttypid, attcollation, attnum, attname, xmin::text, pg_catalog.current_setting('TimeZone') "
+        "SELECT atttypid, attcollation, attnum, attname, xmin::text, attrelid, "
+        "pg_catalog.current_setting('TimeZone') "
         "FROM pg_catalog.pg_attribute WHERE attrelid = ANY ({0}) AND attnum > 0 AND NOT attisdropped "
         "ORDER BY pg_catalog.array_position({0}, attrelid), attnum",
         Oids(seen_)));
     if (!columns.empty()) provenance_.definitions += columns[0].back().value_or("");
-    for (TextRow& column : columns) column.pop_back();
+    for (TextRow& column : columns) {
+      column.pop_back();
+      if (column.back() == seen_[0]) provenance_.column_versions[*column[3]] = *column[4];
+    }
     provenance_.columns = TextOfRows(columns);
     std::vector<std::string> types;
     std::vector<std::string> collations;
@@ -235,12 +240,6 @@ ORDER BY polrelid, polname)",
   std::vector<std::string> secured_;
 };
 
-}  // namespace
-
-Provenance ProvenanceOf(const Dialect& dialect, Connection& connection, std::span<const TableName> tables) {
-  return Tracer(dialect, connection).Trace(tables);
-}
-
 // Bodies call other functions by name, which no catalog records. So one function stands for all the user's
 // own.
 std::string FunctionsText(const Dialect& dialect, Connection& connection,
@@ -257,6 +256,26 @@ std::string FunctionsText(const Dialect& dialect, Connection& connection,
 SELECT pg_catalog.hashtext(pg_catalog.pg_get_functiondef(oid)) FROM own
 WHERE EXISTS (SELECT FROM own WHERE pg_catalog.lower(proname) IN ({1})) ORDER BY 1)",
                                                    kFirstUserOid, Join(literals, ", "))));
+}
+
+}  // namespace
+
+Provenance ProvenanceOf(const Dialect& dialect, Connection& connection, std::span<const TableName> tables) {
+  return Tracer(dialect, connection).Trace(tables);
+}
+
+std::string ContextOf(const Dialect& dialect, Connection& connection, const std::string& sql) {
+  const std::vector<std::string> functions = FunctionsCalled(sql, dialect.syntax());
+  if (functions.empty()) return {};
+  std::vector<std::string> settings;
+  const std::vector<std::string_view> tokens = TokenizeSql(sql, dialect.syntax());
+  for (size_t i = 2; i < tokens.size(); ++i) {
+    if (EqualIgnoringCase(tokens[i - 2], "current_setting") && tokens[i].starts_with('\''))
+      settings.push_back(fmt::format("pg_catalog.current_setting({}, true)", tokens[i]));
+  }
+  const TextRows values =
+      settings.empty() ? TextRows() : connection.Execute("SELECT " + Join(settings, ", "));
+  return FunctionsText(dialect, connection, functions) + TextOfRows(values);
 }
 
 }  // namespace headrace::postgres

@@ -9,7 +9,7 @@ namespace headrace::postgres {
 // As `Dialect::ProvenanceOf`. It reads only what every role may.
 Provenance ProvenanceOf(const Dialect& dialect, Connection& connection, std::span<const TableName> tables);
 
-// As `Dialect::FunctionsText`.
-std::string FunctionsText(const Dialect& dialect, Connection& connection, std::span<const std::string> names);
+// As `Dialect::ContextOf`.
+std::string ContextOf(const Dialect& dialect, Connection& connection, const std::string& sql);
 
 }  // namespace headrace::postgres

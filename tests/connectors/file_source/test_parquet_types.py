@@ -182,3 +182,25 @@ def test_far_int96_timestamps_outlast_being_adopted(save, tmp_path):
     command.copy(save("t.csv", "v,n\n2024-01-01 10:00:00,1\n"), f"{tmp_path}/lake/", "--mode", "append")
     found = pq.read_table(tmp_path / "lake/t")["v"].to_pylist()
     assert sorted(found) == [datetime(2024, 1, 1, 10), datetime(9999, 12, 31)]
+
+
+@pytest.mark.parametrize("ids", [range(101, 106), range(9, -1, -2)])
+def test_a_named_index_that_pandas_keeps_as_a_range_is_a_column(path, ids):
+    frame = pd.DataFrame({"c": list("abcde")}, index=pd.RangeIndex(ids, name="id"))
+    frame.to_parquet(path, row_group_size=2)
+    assert pq.read_schema(path).names == ["c"]
+    assert in_duckdb(path) == list(zip("abcde", ids, strict=True))
+    assert command.succeed("copy", path, "-", "--select", "id").split() == ["id", *map(str, ids)]
+
+
+def test_an_append_beside_such_a_file_keeps_its_index(tmp_path, path):
+    (tmp_path / "lake/t").mkdir(parents=True)
+    pd.DataFrame({"c": ["a"]}, index=pd.RangeIndex(7, 8, name="id")).to_parquet(
+        tmp_path / "lake/t/old.parquet"
+    )
+    pd.DataFrame({"c": ["b"], "id": [9]}).to_parquet(path)
+    command.copy(path, f"{tmp_path}/lake/", "--mode", "append")
+    assert sorted(duckdb.sql(f"SELECT c, id FROM '{tmp_path}/lake/t/*.parquet'").fetchall()) == [
+        ("a", 7),
+        ("b", 9),
+    ]

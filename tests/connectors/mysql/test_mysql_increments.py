@@ -1,7 +1,7 @@
 """Increments miss no row that commits late."""
 
 import pytest
-from support.command import copy
+from support.command import copy, fail
 from support.mysql import run
 
 
@@ -167,3 +167,24 @@ def test_a_change_that_keeps_names_and_types_is_seen(db, warehouse, table, grant
     db.execute(change)
     copy(*options)
     assert warehouse.read(table)["n"].to_pylist() == [None, None]
+
+
+@pytest.mark.parametrize("mode", ["merge", "append"])
+def test_another_character_set_doubles_no_row(db, warehouse, mode):
+    db.execute(
+        """CREATE TABLE t (k varchar(9) CHARACTER SET latin1 PRIMARY KEY, u int);
+           INSERT INTO t VALUES (0x61C3A9, 1), ('b', 2)"""
+    )
+    options = [db.url, warehouse.location, "--table", "t", "--mode", mode, "--cursor", "u"]
+    copy(*options)
+    db.execute("ALTER TABLE t MODIFY k varbinary(9); ALTER TABLE t MODIFY k varchar(9) CHARACTER SET utf8mb4")
+    assert "--lookback all" in fail("copy", *options)
+    assert warehouse.count("t") == 2
+
+
+def test_a_variable_that_the_filter_reads_is_part_of_the_fingerprint(db, warehouse):
+    db.execute("CREATE TABLE t (id int, u date); INSERT INTO t VALUES (1, '2024-01-01'), (2, '2024-01-05')")
+    for least in (2, 1):
+        db.execute(f"DROP TABLE IF EXISTS s; CREATE TABLE s AS SELECT {least} AS n")
+        load(db.url, warehouse, "--where", "id >= @m", "--session-init-statement", "SELECT n INTO @m FROM s")
+    assert ids(warehouse) == [1, 2]

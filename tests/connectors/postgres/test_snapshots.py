@@ -162,6 +162,19 @@ def test_a_table_that_a_function_reads_is_not_taken_for_empty(postgres, copy, ga
     assert running.finish().ids() == [1]
 
 
+def test_a_view_that_a_function_reads_is_not_taken_for_empty(postgres, copy, gate):
+    postgres.execute(f"""CREATE TABLE t AS SELECT 1 AS id; CREATE TABLE blue AS TABLE t;
+        CREATE TABLE green (id int); CREATE VIEW wanted AS TABLE blue;
+        CREATE FUNCTION is_wanted(int) RETURNS bool LANGUAGE plpgsql AS
+        $$ BEGIN PERFORM {Gate.CONDITION}; RETURN $1 IN (SELECT id FROM wanted); END $$""")
+    postgres.execute("BEGIN; CREATE OR REPLACE VIEW wanted AS TABLE green; ROLLBACK")
+    running = copy.start(postgres.url, "--table", "t", "--where", "is_wanted(id)")
+    gate.await_waiting()
+    postgres.execute("INSERT INTO green VALUES (1); CREATE OR REPLACE VIEW wanted AS TABLE green")
+    gate.open()
+    assert running.finish().ids() == [1]
+
+
 @pytest.mark.parametrize("filled", [True, False])
 def test_a_view_does_not_mix_a_late_partition_into_the_snapshot(postgres, copy, gate, filled):
     postgres.execute(f"""{PARTITIONED} CREATE VIEW v AS TABLE t;

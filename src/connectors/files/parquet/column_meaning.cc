@@ -11,6 +11,7 @@
 #include <parquet/metadata.h>
 
 #include <algorithm>
+#include <array>
 
 #include "connectors/files/parquet/bytes.h"
 #include "connectors/files/parquet/legacy_calendar.h"
@@ -240,6 +241,22 @@ std::vector<ColumnMeaning> MeaningsOf(const parquet::arrow::SchemaManifest& mani
                      : interpreter.Of(field, Member(Named(Member(spark, "fields"), name, index), "type")));
   }
   return meanings;
+}
+
+std::optional<RangeIndex> RangeIndexOf(const parquet::FileMetaData& footer) {
+  const json pandas = FooterJson(footer, "pandas");
+  const json indexes = Member(pandas, "index_columns");
+  if (!indexes.is_array() || indexes.size() != 1) return std::nullopt;
+  const json& index = indexes[0];
+  const auto is_integer = [&](const char* member) { return Member(index, member).is_number_integer(); };
+  if (!Member(index, "name").is_string() ||
+      !std::ranges::all_of(std::array{"start", "stop", "step"}, is_integer))
+    return std::nullopt;
+  RangeIndex range{index["name"], index["start"], index["step"]};
+  const Int128 span = Int128{index["stop"].get<int64_t>()} - range.start;
+  if (range.step == 0 || (span + range.step - (range.step > 0 ? 1 : -1)) / range.step != footer.num_rows())
+    return std::nullopt;
+  return range;
 }
 
 }  // namespace headrace::files

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <optional>
+#include <string>
 #include <vector>
 
 #include "core/types.h"
@@ -26,5 +28,15 @@ struct ColumnMeaning {
 // footer.
 std::vector<ColumnMeaning> MeaningsOf(const parquet::arrow::SchemaManifest& manifest,
                                       const parquet::FileMetaData& footer);
+
+// A column that pandas keeps in the footer alone: an index with a name, whose values are evenly spaced.
+struct RangeIndex {
+  std::string name;
+  int64_t start = 0;
+  int64_t step = 1;
+};
+
+// Nothing, too, if its length is not the file's, as after another program has filtered the rows.
+std::optional<RangeIndex> RangeIndexOf(const parquet::FileMetaData& footer);
 
 }  // namespace headrace::files

@@ -15,6 +15,7 @@
 #include "connectors/files/parquet/int96.h"
 #include "connectors/files/parquet/parquet_schema.h"
 #include "core/arrow_status.h"
+#include "core/column_builder.h"
 #include "core/convert.h"
 #include "core/strings.h"
 
@@ -74,7 +75,21 @@ ParquetReader::ParquetReader(const InputPtr& input, const std::stop_token& stop,
     fields.push_back(arrow::field(stored.field->name(), NearestType(*type)));
     has_native_types_ &= StoredAlike(*stored.field->type(), *fields.back()->type());
   }
+  index_ = RangeIndexOf(*reader_->parquet_reader()->metadata());
+  if (index_ && !fields.empty() &&
+      std::ranges::find(fields, index_->name, &arrow::Field::name) == fields.end()) {
+    fields.push_back(arrow::field(index_->name, arrow::int64()));
+    has_native_types_ = false;
+  }
   schema_ = arrow::schema(std::move(fields));
+}
+
+ArrayDataPtr ParquetReader::IndexValues(int64_t first_row, int64_t rows) const {
+  Unfit unfit;
+  ColumnBuilder out(arrow::int64(), unfit);
+  for (int64_t row = first_row; row < first_row + rows; ++row)
+    out.Append(static_cast<int64_t>(index_->start + Int128{row} * index_->step));
+  return out.Finish();
 }
 
 ParquetReader::~ParquetReader() = default;
@@ -108,9 +123,14 @@ void ParquetReader::Read(int group, std::span<const int> fields, const ScanSink&
   std::vector<int> leaves;
   arrow::FieldVector selected;
   for (const int field : fields) {
-    AddLeaves(reader_->manifest().schema_fields[field], leaves);
+    if (!IsIndex(field)) AddLeaves(reader_->manifest().schema_fields[field], leaves);
     selected.push_back(schema_->field(field));
   }
+  // Something has to count the rows.
+  if (leaves.empty() && !fields.empty()) AddLeaves(reader_->manifest().schema_fields[0], leaves);
+  int64_t first_row = 0;
+  for (int earlier = 0; index_ && earlier < group; ++earlier)
+    first_row += reader_->parquet_reader()->metadata()->RowGroup(earlier)->num_rows();
   const SchemaPtr schema = arrow::schema(std::move(selected));
 
   // A dictionary hides how large its values are, so each row is taken to hold a sixty-fourth of it as well.
@@ -129,8 +149,10 @@ void ParquetReader::Read(int group, std::span<const int> fields, const ScanSink&
   int64_t rows = 0;
   while (const BatchPtr batch = Unwrap(batches->Next(), kDamaged)) {
     arrow::ArrayDataVector columns;
-    for (int i = 0; i < batch->num_columns(); ++i) {
-      columns.push_back(Decode(batch->column_data(i), meanings_[fields[i]], *schema->field(i)));
+    for (int i = 0; i < schema->num_fields(); ++i) {
+      columns.push_back(IsIndex(fields[i])
+                            ? IndexValues(first_row + rows, batch->num_rows())
+                            : Decode(batch->column_data(i), meanings_[fields[i]], *schema->field(i)));
     }
     rows += batch->num_rows();
     if (batch->num_rows() > 0) sink(arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns)));

@@ -43,9 +43,13 @@ class ParquetReader {
   void Read(int group, std::span<const int> fields, const ScanSink& sink);
 
  private:
+  bool IsIndex(int field) const { return field == std::ssize(meanings_); }
+  ArrayDataPtr IndexValues(int64_t first_row, int64_t rows) const;
+
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   arrow::TimeUnit::type int96_unit_;
   std::vector<ColumnMeaning> meanings_;
+  std::optional<RangeIndex> index_;  // It is the last field.
   SchemaPtr schema_;
   bool has_native_types_ = true;
 };

@@ -86,7 +86,6 @@ Published FolderStage::Publish(const Publication& publication) {
   Published published;
   if (publication.overlap && KeepsRows(publication.mode)) {
     published.rows_repeated = DropRepeatedRows(*publication.overlap);
-    if (publication.overlap->approve) publication.overlap->approve(published.rows_repeated);
   }
   published.notices = PartitionNotices(files_, *staging_.layout().schema);
   const std::vector<std::string> strays =
@@ -120,8 +119,11 @@ Published FolderStage::Publish(const Publication& publication) {
 }
 
 int64_t FolderStage::DropRepeatedRows(const Overlap& overlap) {
-  const std::vector<bool> repeated =
-      FindRepeatedRows(staging_, files_, target_.scanner(), target_.contents().files, overlap);
+  const auto find = [&](const Overlap& by) {
+    return FindRepeatedRows(staging_, files_, target_.scanner(), target_.contents().files, by);
+  };
+  if (overlap.approve) overlap.approve([&](const Overlap& by) { return std::ranges::count(find(by), true); });
+  const std::vector<bool> repeated = find(overlap);
   const SchemaPtr stored = staging_.layout().StoredSchema();
   FileSeries series(staging_, EncoderMemory(staging_.options()));
   auto next = repeated.begin();

@@ -122,8 +122,8 @@ Provenance MySqlDialect::ProvenanceOf(Connection& connection, std::span<const Ta
   return mysql::ProvenanceOf(*this, connection, *server_, tables);
 }
 
-std::string MySqlDialect::FunctionsText(Connection& connection, std::span<const std::string> names) {
-  return mysql::FunctionsText(connection, names);
+std::string MySqlDialect::ContextOf(Connection& connection, const std::string& sql) {
+  return mysql::ContextOf(connection, sql, syntax());
 }
 
 Activity MySqlDialect::CurrentActivity(Connection& connection) {

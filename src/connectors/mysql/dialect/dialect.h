@@ -35,7 +35,7 @@ class MySqlDialect final : public Dialect {
   std::vector<Relation> DescribeTables(Connection& connection, std::span<const TableName> tables) override;
   std::vector<Column> DescribeQuery(Connection& connection, const std::string& query) override;
   Provenance ProvenanceOf(Connection& connection, std::span<const TableName> tables) override;
-  std::string FunctionsText(Connection& connection, std::span<const std::string> names) override;
+  std::string ContextOf(Connection& connection, const std::string& sql) override;
   Activity CurrentActivity(Connection& connection) override;
 
   void StartSession(Connection& connection, const SessionOptions& options) const override;

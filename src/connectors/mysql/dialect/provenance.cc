@@ -37,9 +37,12 @@ class Tracer {
   }
 
   void Add(const TableName& table) {
-    provenance_.columns += TextOfRows(
-        About(table, "COLUMN_NAME, COLUMN_TYPE, COLUMN_DEFAULT, COLLATION_NAME, GENERATION_EXPRESSION",
-              "COLUMNS", "ORDER BY ORDINAL_POSITION"));
+    const TextRows columns = About(
+        table, "COLUMN_NAME, COLUMN_TYPE, COLUMN_DEFAULT, COLLATION_NAME, IS_NULLABLE, GENERATION_EXPRESSION",
+        "COLUMNS", "ORDER BY ORDINAL_POSITION");
+    provenance_.columns += TextOfRows(columns);
+    for (const TextRow& column : columns)
+      provenance_.column_versions.emplace(*column[0], TextOfRows({column}));
     const TextRows facts =
         About(table, "TABLE_TYPE, ENGINE, UNIX_TIMESTAMP(CREATE_TIME), UNIX_TIMESTAMP()", "TABLES");
     if (!facts.empty() && facts[0][0] == "VIEW") return AddView(table);
@@ -107,13 +110,6 @@ class Tracer {
   Provenance provenance_{.tracks_storage = true, .shows_row_security = true};
 };
 
-}  // namespace
-
-Provenance ProvenanceOf(Dialect& dialect, Connection& connection, const ServerFacts& server,
-                        std::span<const TableName> tables) {
-  return Tracer(dialect, connection, server, tables).Trace();
-}
-
 // Bodies call other functions by name, which no catalog records. So one function stands for all.
 std::string FunctionsText(Connection& connection, std::span<const std::string> names) {
   const TextRows functions = connection.Execute(
@@ -122,6 +118,25 @@ std::string FunctionsText(Connection& connection, std::span<const std::string> n
       "1, 2");
   const auto is_called = [&](const TextRow& row) { return std::ranges::find(names, *row[0]) != names.end(); };
   return std::ranges::any_of(functions, is_called) ? TextOfRows(functions) : "";
+}
+
+}  // namespace
+
+Provenance ProvenanceOf(Dialect& dialect, Connection& connection, const ServerFacts& server,
+                        std::span<const TableName> tables) {
+  return Tracer(dialect, connection, server, tables).Trace();
+}
+
+std::string ContextOf(Connection& connection, const std::string& sql, const SqlSyntax& syntax) {
+  std::vector<std::string> variables;
+  const std::vector<std::string_view> tokens = TokenizeSql(sql, syntax);
+  for (size_t i = 0; i + 1 < tokens.size(); ++i) {
+    const bool is_system = tokens[i + 1] == "@" || (i > 0 && tokens[i - 1] == "@");
+    if (tokens[i] == "@" && !is_system) variables.push_back(fmt::format("HEX(CONCAT(@{}))", tokens[i + 1]));
+  }
+  const std::vector<std::string> functions = FunctionsCalled(sql, syntax);
+  return (functions.empty() ? "" : FunctionsText(connection, functions)) +
+         (variables.empty() ? "" : TextOfRows(connection.Execute("SELECT " + Join(variables, ", "))));
 }
 
 }  // namespace headrace::mysql

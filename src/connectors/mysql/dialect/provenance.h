@@ -11,7 +11,7 @@ namespace headrace::mysql {
 Provenance ProvenanceOf(Dialect& dialect, Connection& connection, const ServerFacts& server,
                         std::span<const TableName> tables);
 
-// As `Dialect::FunctionsText`.
-std::string FunctionsText(Connection& connection, std::span<const std::string> names);
+// As `Dialect::ContextOf`.
+std::string ContextOf(Connection& connection, const std::string& sql, const SqlSyntax& syntax);
 
 }  // namespace headrace::mysql

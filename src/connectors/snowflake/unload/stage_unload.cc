@@ -118,6 +118,11 @@ class StageUnload final : public TableUnload {
     }
     table_.Commit(added, replaced, written.noted());
     Published published{.notices = Notices(written, added)};
+    if (std::ranges::any_of(replaced, [&](const std::string& path) { return before.contains(path); })) {
+      published.notices.emplace_back(
+          "a stage cannot change in one step, so a reader during the run may have found old and new rows "
+          "together");
+    }
     if (options_.files.ddl) published.ddl = written.Ddl(*options_.files.ddl, name_, table_, before);
     return published;
   }

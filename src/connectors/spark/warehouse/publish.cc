@@ -119,7 +119,6 @@ class Publisher {
       revision.Cancel(*publication_.overlap);
       const int64_t fresh = catalog_.Count(revision.rows());
       published_.rows_repeated = catalog_.Count(delivery_.rows.from) - fresh;
-      if (publication_.overlap->approve) publication_.overlap->approve(published_.rows_repeated);
       if (fresh == 0 && !revision.widens()) return InPlace(revision, "");
     }
     if (revision.widens()) return Rewrite(revision, revision.Old());
