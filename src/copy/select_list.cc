@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 #include <set>
 
 #include "copy/volatile_sql.h"
@@ -83,7 +84,7 @@ std::vector<ColumnSql> SqlOfColumns(const Relation& relation, const Dialect& dia
     return item[0] == "*" || (item.back() == "*" && item[item.size() - 2] == ".");
   };
   const auto first_star = std::ranges::find_if(items, is_star);
-  const auto after_stars = std::find_if(items.rbegin(), items.rend(), is_star).base();
+  const auto after_stars = std::ranges::find_if(std::views::reverse(items), is_star).base();
   for (auto item = items.begin(); item != items.end(); ++item) {
     if (is_star(*item)) continue;
     size_t place = item - items.begin();

@@ -207,7 +207,7 @@ def test_oracle(page, oracle):  # noqa: F811
     oracle.execute("DELETE FROM orders WHERE id = 1")
     page.env |= dict.fromkeys(["SHOP_PASSWORD", "HEADRACE_SECRET_SHOP_PASSWORD"], ORACLE_PASSWORD)
     page.replacements |= {
-        r"\bana\b": "scott",
+        r"\betl\b": "scott",
         r"db\.example\.com": f"127.0.0.1:{oracle.port}",
         "1371097": str(scn),
     }

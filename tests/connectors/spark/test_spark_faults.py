@@ -93,7 +93,7 @@ def test_an_interrupt_between_the_renames_puts_the_table_back(scene):
 def test_a_repair_never_drops_rows_whose_name_was_taken(scene):
     scene.interrupt_before(SECOND_RENAME, "replace")
     scene.spark.execute("CREATE TABLE t (id int) USING parquet")
-    assert "drop the one that you do not want" in fail("copy", *scene.arguments("replace"))
+    assert "rename one of the two tables" in fail("copy", *scene.arguments("replace"))
     scene.spark.execute("DROP TABLE t")
     scene.repair()
     assert scene.rows() == OLD

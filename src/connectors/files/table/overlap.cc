@@ -133,6 +133,16 @@ class ComparedColumns {
   std::vector<int> ends_;
 };
 
+// Lets the table's rows that have this many of the added groups cancel theirs.
+void CancelRows(const arrow::RecordBatch& batch, const ComparedColumns& compared, size_t groups,
+                Candidates& candidates, std::vector<bool>& repeated) {
+  const std::vector<Hash128> hashes = compared.Hash(batch, groups);
+  for (int64_t row = 0; row < batch.num_rows(); ++row) {
+    if (compared.GroupsOf(batch, row) != groups) continue;
+    if (const int64_t cancelled = candidates.Cancel(hashes[row]); cancelled >= 0) repeated[cancelled] = true;
+  }
+}
+
 }  // namespace
 
 std::vector<bool> FindRepeatedRows(const Staging& staging, std::span<const DataFile> staged,
@@ -160,12 +170,7 @@ std::vector<bool> FindRepeatedRows(const Staging& staging, std::span<const DataF
     for (const DataFile& file : staged) staging.scanner().Scan(file, compared.schema(), add);
     candidates.Index();
     const ScanSink cancel = [&](const BatchPtr& batch) {
-      const std::vector<Hash128> hashes = compared.Hash(*batch, groups);
-      for (int64_t row = 0; row < batch->num_rows(); ++row) {
-        const int64_t cancelled =
-            compared.GroupsOf(*batch, row) == groups ? candidates.Cancel(hashes[row]) : -1;
-        if (cancelled >= 0) repeated[cancelled] = true;
-      }
+      CancelRows(*batch, compared, groups, candidates, repeated);
     };
     for (const DataFile& file : table_files)
       table.Scan(file, compared.schema(), cancel, window ? &*window : nullptr);
