@@ -46,6 +46,16 @@ def test_a_prepared_transaction_holds_the_position(load):
         assert load(url, cursor="id") == [1, 2]
 
 
+def test_a_list_of_transactions_that_lacks_headraces_own_is_not_trusted(postgres, load):
+    postgres.execute(
+        """CREATE TABLE t AS SELECT 1 AS id, 1 AS u; SET allow_system_table_mods = on;
+           CREATE OR REPLACE VIEW pg_catalog.pg_locks AS
+             SELECT * FROM pg_lock_status() WHERE locktype <> 'virtualxid'"""
+    )
+    load(postgres.reader_url())
+    assert "a lookback of 1 hour" in load.summary["position"]
+
+
 @pytest.mark.parametrize("value", ["nextval('ticks')", "now()"])
 @pytest.mark.parametrize("beneath_a_view", [False, True])
 def test_a_late_commit_at_a_foreign_server_arrives(postgres, load, value, beneath_a_view):

@@ -71,8 +71,13 @@ def test_a_reader_of_another_servers_storage_is_read_by_one_connection(lake, tmp
         writer.admin.execute(f"CREATE DATABASE shop; USE shop; {TABLES}")
     with MySqlServer("--innodb-read-only", "--init-file=/dev/null", data=tmp_path / "data") as reader:
         summary = copy(Database(reader, "shop").url, lake.location, *COPY)
+        increment = ["--table", "t", "--mode", "append", "--cursor", "id"]
+        position = copy(Database(reader, "shop").url, f"{tmp_path}/more/", *increment)["tables"][0][
+            "position"
+        ]
     assert (summary["rows"], summary["readers"]) == (ROWS, 1)
     assert "innodb_read_only" in notices(summary)
+    assert "a lookback of 1 hour" in position
 
 
 @contextlib.contextmanager
