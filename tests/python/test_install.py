@@ -53,6 +53,9 @@ def install(python, requirement, folder):
 def check_command(command, shop, folder):
     run(command, "copy", shop, "w.duckdb", "--table", "orders", cwd=folder)
     assert "4975" in run(command, "sql", "w.duckdb", "SELECT sum(price) FROM orders", cwd=folder)
+    zeros = "SELECT unnest(['-0', '0', '0'])::DOUBLE AS v"
+    run(command, "copy", ":memory:", "w.duckdb", "--query", zeros, "--into", "zeros", cwd=folder)
+    assert run(command, "copy", "w.duckdb", "-", "--table", "zeros", cwd=folder).count("-0") == 1
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +82,9 @@ def test_the_wheel_works_alone_and_beside_other_libraries(wheel, python, shop, p
 
 def test_the_manual_can_be_followed_with_the_wheel(wheel, tmp_path):
     install(sys.executable, f"{wheel}[mysql,pandas,postgresql,sqlserver]", tmp_path)
-    run("venv/bin/pip", "install", "--no-compile", "databricks-sdk", "psycopg2-binary", cwd=tmp_path)
+    run(
+        "venv/bin/pip", "install", "--no-compile", "databricks-sdk", "duckdb", "psycopg2-binary", cwd=tmp_path
+    )
     variables = os.environ | {"HEADRACE_INSTALLED": str(tmp_path / "venv")}
     subprocess.run(
         [sys.executable, "-m", "pytest", "tests/docs", "-m", "not slow"], cwd=ROOT, env=variables, check=True
