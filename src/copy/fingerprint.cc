@@ -1,15 +1,14 @@
 #include "copy/fingerprint.h"
 
-#define XXH_INLINE_ALL
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 #include <fmt/format.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <array>
 
 #include "copy/select_list.h"
+#include "core/digest.h"
 #include "core/secrets.h"
 #include "core/strings.h"
 #include "core/widening.h"
@@ -118,9 +117,7 @@ void CompareColumns(const Fingerprint& saved, const Fingerprint& now, const Rela
 
 }  // namespace
 
-std::string DigestOf(std::string_view text) {
-  return text.empty() ? "" : fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
-}
+std::string DigestOf(std::string_view text) { return text.empty() ? "" : HexDigest(text); }
 
 Fingerprint TakeFingerprint(const Relation& relation, const std::vector<ColumnPlan>& plan,
                             const std::vector<std::string>& key, const Provenance& provenance,

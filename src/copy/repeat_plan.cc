@@ -1,5 +1,6 @@
 #include "copy/repeat_plan.h"
 
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -12,6 +13,16 @@
 namespace headrace {
 namespace {
 
+// Without a cursor, it only says how text keys compare and whether rows are hidden.
+bool UsesProvenance(const RepeatedLoad& load) {
+  const auto is_text_key = [&](const ColumnPlan& column) {
+    return column.type->id() == arrow::Type::STRING &&
+           std::ranges::find(load.key, column.name) != load.key.end();
+  };
+  return load.cursor != nullptr ||
+         (load.keeps_rows && (load.options.delete_missing || std::ranges::any_of(load.plan, is_text_key)));
+}
+
 class RepeatPlanner {
  public:
   RepeatPlanner(const RepeatedLoad& load, Source& source, const TableState& saved, Publication& publication)
@@ -20,8 +31,7 @@ class RepeatPlanner {
         source_(source),
         saved_(saved),
         publication_(publication),
-        provenance_(load.cursor != nullptr || load.keeps_rows ? source.ProvenanceOf(load.selection)
-                                                              : Provenance()),
+        provenance_(UsesProvenance(load) ? source.ProvenanceOf(load.selection) : Provenance()),
         fingerprint_(TakeFingerprint(load.relation, load.plan, publication.key, provenance_,
                                      load.activity.after, options_, source.dialect())),
         drift_(Compare(saved.fingerprint, fingerprint_, load.relation, load.plan)) {}

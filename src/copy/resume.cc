@@ -1,13 +1,12 @@
 #include "copy/resume.h"
 
-#define XXH_INLINE_ALL
 #include <fmt/chrono.h>
-#include <xxhash.h>
 
 #include <set>
 
 #include "copy/option_table.h"
 #include "copy/table_choice.h"
+#include "core/digest.h"
 #include "core/error.h"
 #include "core/strings.h"
 
@@ -18,7 +17,7 @@ std::string JobKey(const Options& options, const std::string& source_address) {
   const std::set<std::string> tables(options.tables.begin(), options.tables.end());
   std::string job = fmt::format("{}\n{}\n{}", source_address, options.into, options.config);
   for (const std::string& table : tables) job += "\n" + table;
-  return fmt::format("{:016x}", XXH3_64bits(job.data(), job.size()));
+  return HexDigest(job);
 }
 
 // It sorts as the time does.

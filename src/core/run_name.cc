@@ -1,15 +1,14 @@
 #include "core/run_name.h"
 
-#define XXH_INLINE_ALL
 #include <fmt/format.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #include <cerrno>
 #include <csignal>
 #include <filesystem>
 #include <fstream>
 
+#include "core/digest.h"
 #include "core/strings.h"
 
 namespace headrace {
@@ -22,8 +21,7 @@ const std::string& Machine() {
     std::ifstream("/proc/sys/kernel/random/boot_id") >> boot;
     std::error_code failed;
     const std::string space = boot + std::filesystem::read_symlink("/proc/self/ns/pid", failed).string();
-    return boot.empty() || failed ? RandomId()
-                                  : fmt::format("{:016x}", XXH3_64bits(space.data(), space.size()));
+    return boot.empty() || failed ? RandomId() : HexDigest(space);
   }();
   return machine;
 }

@@ -1,12 +1,11 @@
 #include "pipeline/resume.h"
 
-#define XXH_INLINE_ALL
 #include <fmt/format.h>
-#include <xxhash.h>
 
 #include <algorithm>
 #include <utility>
 
+#include "core/digest.h"
 #include "core/location.h"
 
 namespace headrace::pipeline {
@@ -14,7 +13,7 @@ namespace {
 
 std::string Hash(const std::string& text) {
   const std::string masked = RedactWithPasswords(WithoutMarks(text));
-  return fmt::format("{:016x}", XXH3_64bits(masked.data(), masked.size()));
+  return HexDigest(masked);
 }
 
 bool HoldsSecret(const Json& value) {

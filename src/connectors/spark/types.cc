@@ -10,6 +10,7 @@
 #include "connectors/spark/sql.h"
 #include "core/decimal.h"
 #include "core/strings.h"
+#include "core/widening.h"
 
 namespace headrace::spark {
 namespace {
@@ -102,10 +103,10 @@ TypePtr ParseType(std::string_view name) { return Parse(name, 0); }
 
 TypePtr StoredType(const TypePtr& type) {
   switch (type->id()) {
-    case arrow::Type::UINT8: return arrow::int16();
-    case arrow::Type::UINT16: return arrow::int32();
-    case arrow::Type::UINT32: return arrow::int64();
-    case arrow::Type::UINT64: return DecimalOf(20, 0);
+    case arrow::Type::UINT8:
+    case arrow::Type::UINT16:
+    case arrow::Type::UINT32:
+    case arrow::Type::UINT64: return CommonType(type, arrow::int8());
     case arrow::Type::EXTENSION:
     case arrow::Type::TIME64:
     case arrow::Type::INTERVAL_MONTH_DAY_NANO: return arrow::utf8();

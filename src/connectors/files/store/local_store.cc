@@ -13,14 +13,12 @@
 #include <ranges>
 #include <set>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "connectors/files/store/file_output.h"
 #include "connectors/files/store/folder_exchange.h"
 #include "connectors/files/store/lock_file.h"
 #include "connectors/files/store/posix.h"
 #include "core/arrow_status.h"
+#include "core/digest.h"
 #include "core/strings.h"
 
 namespace headrace::files {
@@ -240,8 +238,7 @@ class LocalStore final : public Store {
     std::call_once(surveyed_, [this] { surroundings_ = FindSurroundings(); });
     if (surroundings_.parent.empty()) return "";
     const std::string key = JoinPath(surroundings_.root, work);
-    return JoinPath(surroundings_.parent,
-                    fmt::format("{}-{:016x}", kWorkFolder, XXH3_64bits(key.data(), key.size())));
+    return JoinPath(surroundings_.parent, fmt::format("{}-{}", kWorkFolder, HexDigest(key)));
   }
 
   void MakeWorkFolder() {

@@ -5,10 +5,8 @@
 
 #include <algorithm>
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include "core/cancel.h"
+#include "core/digest.h"
 #include "core/error.h"
 #include "core/location.h"
 
@@ -71,9 +69,7 @@ std::unique_ptr<Lock> AwaitLock(Store& store, const std::string& key, const std:
   }
 }
 
-std::string WorkOf(std::string_view name) {
-  return fmt::format("{}/{:016x}", kWorkFolder, XXH3_64bits(name.data(), name.size()));
-}
+std::string WorkOf(std::string_view name) { return fmt::format("{}/{}", kWorkFolder, HexDigest(name)); }
 
 }  // namespace
 

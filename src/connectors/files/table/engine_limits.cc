@@ -3,6 +3,7 @@
 #include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,19 +17,14 @@
 #include "core/calendar.h"
 #include "core/error.h"
 #include "core/strings.h"
+#include "core/widening.h"
 
 namespace headrace::files {
 namespace {
 
 // Athena takes the bits of an unsigned integer for a signed one.
 TypePtr Signed(const TypePtr& type) {
-  switch (type->id()) {
-    case arrow::Type::UINT8: return arrow::int16();
-    case arrow::Type::UINT16: return arrow::int32();
-    case arrow::Type::UINT32: return arrow::int64();
-    case arrow::Type::UINT64: return DecimalOf(20, 0);
-    default: return WithParts(type, Signed);
-  }
+  return arrow::is_unsigned_integer(type->id()) ? CommonType(type, arrow::int8()) : WithParts(type, Signed);
 }
 
 bool HasTimestamp(const arrow::DataType& type) {

@@ -1,9 +1,7 @@
 #include "connectors/snowflake/unload/stage_table.h"
 
-#define XXH_INLINE_ALL
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include <xxhash.h>
 
 #include <algorithm>
 
@@ -11,6 +9,7 @@
 #include "connectors/files/store/store.h"
 #include "connectors/snowflake/leases.h"
 #include "connectors/snowflake/warehouse.h"
+#include "core/digest.h"
 #include "core/try_to_tidy.h"
 #include "core/warehouse_ledger.h"
 
@@ -39,10 +38,6 @@ std::set<std::string> WritersOf(const std::vector<std::string>& unloaded) {
   return writers;
 }
 
-std::string KeyOf(const std::string& place) {
-  return fmt::format("{:016x}", XXH3_64bits(place.data(), place.size()));
-}
-
 }  // namespace
 
 std::string PartitionOf(const std::string& file) { return std::string(files::FolderOf(file)); }
@@ -52,7 +47,7 @@ StageTable::StageTable(const std::shared_ptr<Account>& account, StageFolder fold
     : account_(account),
       folder_(std::move(folder)),
       warehouse_(NewWarehouse(account, options)),
-      key_(KeyOf(folder_.Sql())),
+      key_(HexDigest(folder_.Sql())),
       lock_(std::move(lock)) {
   ReadNote();
   const std::unique_ptr<Session> session = account->Connect(options);

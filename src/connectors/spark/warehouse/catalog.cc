@@ -1,11 +1,10 @@
 #include "connectors/spark/warehouse/catalog.h"
 
-#define XXH_INLINE_ALL
 #include <fmt/format.h>
-#include <xxhash.h>
 
 #include "connectors/spark/dialect.h"
 #include "connectors/spark/errors.h"
+#include "core/digest.h"
 #include "core/strings.h"
 
 namespace headrace::spark {
@@ -121,9 +120,7 @@ void Catalog::Changed(const TableName& table) const {
   if (cluster_.changed) cluster_.changed(Quote(table));
 }
 
-std::string OwnName::KeyOf(std::string_view text) {
-  return fmt::format("{:016x}", XXH3_64bits(text.data(), text.size()));
-}
+std::string OwnName::KeyOf(std::string_view text) { return HexDigest(text); }
 
 OwnName OwnName::For(const WarehouseDialect& dialect, const TableName& target, std::string_view kind,
                      std::string owner) {
