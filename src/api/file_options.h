@@ -28,6 +28,7 @@ struct FileOptions {
   std::vector<std::string> partition_by;  // Exact names of staged columns.
   CsvOptions csv;
   std::optional<DdlDialect> ddl;
+  bool compatible = false;  // Parquet has only the types that every common reader takes exactly.
 
   bool operator==(const FileOptions&) const = default;
 };
@@ -43,7 +44,7 @@ struct Spelling {
   bool operator==(const Spelling&) const = default;
 };
 
-// How CSV is read. Where something is not set and the file leaves a doubt about it, the file is refused.
+// How CSV is read. What is not set is recognised in the file, which is refused if that leaves a doubt.
 struct SourceCsvOptions {
   std::optional<char> delimiter;
   std::optional<char> quote = '"';  // Nothing if fields are never quoted.
@@ -52,7 +53,8 @@ struct SourceCsvOptions {
   bool quoted_nulls = false;
   std::optional<bool> header;
   std::optional<EmptyRows> empty_rows;
-  bool trim = false;
+  std::optional<bool> trim;
+  bool short_rows = false;  // A row may end early, and the fields that it lacks are NULL.
   Spelling spelling;
 
   bool operator==(const SourceCsvOptions&) const = default;
@@ -62,7 +64,9 @@ struct SourceCsvOptions {
 struct SourceFileOptions {
   std::optional<FileFormat> format;
   std::string encoding;  // As iconv names it. Empty for UTF-8.
-  int64_t skip_rows = 0;
+  std::optional<int64_t> skip_rows;
+  std::optional<int64_t> skip_last_rows;
+  std::optional<std::string> json_rows;  // Where a JSON document has its rows.
   bool unite = false;  // Files are one table even if they have few columns in common.
   SourceCsvOptions csv;
   bool may_be_empty = false;      // A folder without files is a table all the same, as a landing folder is.

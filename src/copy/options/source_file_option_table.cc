@@ -58,6 +58,8 @@ OptionGroup ReadFileOptions() {
         kConnecting, [](Text value, Options& o) { o.source_files.encoding = value; }},
        {"source_skip_rows", "COUNT", "Lines to pass over at the top of each text file, such as a title",
         kConnecting, [](Text value, Options& o) { o.source_files.skip_rows = ParseCount(value, 0); }},
+       {"source_json_rows", "KEY", "The key of a JSON document whose array holds the rows, such as data",
+        kConnecting, [](Text value, Options& o) { o.source_files.json_rows = value; }},
        {"source_unite", "", "Read files as one table even if they have few columns in common", kConnecting,
         [](Text, Options& o) { o.source_files.unite = true; }},
        {"source_delimiter", "CHAR",

@@ -99,7 +99,7 @@ std::vector<std::string> ReadHeader(const FileAccess& access, TextInput& input) 
                           fmt::format("{} drops the spaces around all fields, and {}",
                                       OptionName("source_trim"), AsItStandsHint()));
     }
-    names.emplace_back(options.trim && !quoted ? Trim(name) : name);
+    names.emplace_back(options.trim == true && !quoted ? Trim(name) : name);
   };
   for (int column = 0; column < parser.columns(); ++column) parser.ForEachField(column, add);
   input.Consume(size);

@@ -41,7 +41,7 @@ class CsvRows {
     size_t row = 0;
     parser_.ForEachField(column, [&](std::string_view text, bool quoted) {
       if (skips_empty_ && is_empty_[row++] != 0) return;
-      if (options_.trim && !quoted) text = Trimmed(text);
+      if (options_.trim == true && !quoted) text = Trimmed(text);
       if ((!quoted || options_.quoted_nulls) && IsNull(text)) {
         visit_null();
       } else {

@@ -138,7 +138,8 @@ TextInput::TextInput(const FileAccess& access) : access_(access) {
   if (const size_t nul = text().substr(0, 2).find('\0'); nul != std::string_view::npos) {
     throw ErrorAt(text().begin(), "it starts with a NUL character, as UTF-16 does", EncodingHint());
   }
-  for (int64_t line = 0; line < access.options.files.skip_rows && (!text().empty() || ReadMore()); ++line) {
+  const int64_t skip_rows = access.options.files.skip_rows.value_or(0);
+  for (int64_t line = 0; line < skip_rows && (!text().empty() || ReadMore()); ++line) {
     const size_t end = text().find_first_of("\r\n");
     Consume(end + (text().substr(end, 2) == "\r\n" ? 2 : 1));
   }
