@@ -6,6 +6,7 @@ Each imports only what it uses, because imports are measured too.
 import importlib
 import json
 import sys
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -151,6 +152,33 @@ def connectorx_arrow_frame(url: str, queries: list[str]) -> object:
     import pandas
 
     return connectorx.read_sql(url, queries, return_type="arrow").to_pandas(types_mapper=pandas.ArrowDtype)
+
+
+def _timed_write(path: str, library: str, write: Callable[[Any], object]) -> None:
+    """Times only the writing of a frame, with each library's own types for the rows of a Parquet file."""
+    frame = importlib.import_module(library).read_parquet(
+        path, **({"dtype_backend": "pyarrow"} if library == "pandas" else {})
+    )
+    start = time.perf_counter()
+    write(frame)
+    print(f"timed: {time.perf_counter() - start}", file=sys.stderr)
+
+
+def headrace_from_frame(path: str, library: str, destination: str, table: str) -> None:
+    import headrace
+
+    _timed_write(path, library, lambda frame: headrace.copy(frame, destination, into=table))
+
+
+def duckdb_from_frame(path: str, library: str, script: str) -> None:
+    from bench import duck
+
+    def write(frame: object) -> None:
+        with duck.connect() as connection:
+            connection.register("frame", frame)
+            connection.execute(f"SET GLOBAL preserve_insertion_order = false; {script}")
+
+    _timed_write(path, library, write)
 
 
 def main(function: str, arguments: str, path: str = "") -> None:

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from bench import clients, shapes
+from bench import cases, clients, shapes
 from bench.check import Expected
+from bench.duck import literal
 from bench.entrants import CORES, to_duckdb, to_parquet
 from bench.race import HEADRACE, Case, Contender, Metric, Role, Target, Track
 
@@ -64,10 +65,35 @@ def data_frame(track: Track, rows: int, library: str) -> Case:
     return Case(title, [*map(checked, contenders)], [Target(Metric.WALL, 0.5)])
 
 
+def from_frame(track: Track, rows: int, library: str, warehouse: bool) -> Case:
+    table = shapes.lineitem(rows)
+    path = track.sources.file(table, "parquet")
+    job = (to_duckdb if warehouse else to_parquet)(path, Expected(table), track.output)
+    if warehouse:
+        script = (
+            f"ATTACH {literal(job.destination)} AS output; CREATE TABLE output.{table.name} AS FROM frame"
+        )
+    else:
+        script = f"COPY frame TO {literal(track.output / 'rows')} ({cases.DUCKDB_PLAIN})"
+    frame = {"path": str(path), "library": library}
+    place = {"destination": str(job.destination) + ("" if warehouse else "/"), "table": table.name}
+    contenders = [
+        job.python(HEADRACE, clients.headrace_from_frame, Role.HEADRACE, **frame, **place),
+        job.python("DuckDB", clients.duckdb_from_frame, Role.PEER, script=script, **frame),
+    ]
+    title = f"A {library} frame to {'DuckDB' if warehouse else 'Parquet'}: lineitem, {rows:,} rows"
+    return Case(title, [replace(each, timed=True) for each in contenders], [Target(Metric.WALL, 1)])
+
+
 CASES: dict[str, Callable[[Track, int], Case]] = {
     "python-psycopg2": partial(dbapi, driver="psycopg2", speedup=10),
     "python-psycopg3": partial(dbapi, driver="psycopg", speedup=10),
     "python-sqlite3": partial(dbapi, driver="sqlite3", speedup=2),
     "python-pandas": partial(data_frame, library="pandas"),
     "python-polars": partial(data_frame, library="polars"),
+    **{
+        f"from-{library}-{place}": partial(from_frame, library=library, warehouse=place == "duckdb")
+        for library in ("pandas", "polars")
+        for place in ("parquet", "duckdb")
+    },
 }

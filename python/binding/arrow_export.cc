@@ -66,4 +66,10 @@ nanobind::capsule ExportStream(std::shared_ptr<arrow::RecordBatchReader> reader)
           }};
 }
 
+ArrowArrayStream* StreamIn(nanobind::handle capsule) {
+  void* stream = PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream");
+  if (stream == nullptr) throw nanobind::python_error();
+  return static_cast<ArrowArrayStream*>(stream);
+}
+
 }  // namespace headrace::python

@@ -6,6 +6,8 @@
 
 #include "values/types.h"
 
+struct ArrowArrayStream;
+
 // Hands rows to other libraries, few of which know decimal64.
 namespace headrace::python {
 
@@ -15,5 +17,7 @@ BatchPtr Portable(const arrow::RecordBatch& batch, const SchemaPtr& portable);
 
 // What `__arrow_c_stream__` returns.
 nanobind::capsule ExportStream(std::shared_ptr<arrow::RecordBatchReader> reader);
+// The stream that such a capsule holds.
+ArrowArrayStream* StreamIn(nanobind::handle capsule);
 
 }  // namespace headrace::python

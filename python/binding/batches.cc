@@ -6,6 +6,7 @@
 #include <mutex>
 
 #include "binding/arrow_export.h"
+#include "binding/frames/frame_types.h"
 #include "binding/one_table.h"
 #include "binding/python_values.h"
 #include "values/arrow_status.h"
@@ -85,6 +86,12 @@ std::string Batches::Text() const {
   std::string text;
   for (const BatchPtr& batch : batches_) text += table.Add(*batch);
   return text + table.Finish();
+}
+
+std::vector<std::string> Batches::UseFrameTypes() {
+  std::vector<std::string> notices;
+  if (schema_) python::UseFrameTypes(schema_, batches_, notices);
+  return notices;
 }
 
 nb::capsule Batches::Export() const {

@@ -20,6 +20,8 @@ class Batches {
   // Each column's name and type.
   std::vector<std::pair<std::string, std::string>> Fields() const;
   std::string Text() const;
+  // Changes the types as `UseFrameTypes` does, and returns its notices.
+  std::vector<std::string> UseFrameTypes();
   // The next two methods need the GIL.
   nanobind::capsule Export() const;
   nanobind::list Rows(nanobind::handle row_class) const;

@@ -12,6 +12,7 @@
 #include "binding/arrow_export.h"
 #include "binding/channel.h"
 #include "binding/deferred_copy.h"
+#include "binding/frames/frames.h"
 #include "binding/python_values.h"
 #include "binding/runs.h"
 #include "binding/session.h"
@@ -80,7 +81,7 @@ nb::tuple CheckLocation(const std::string& location, OptionValues values, const 
     CheckOptions options = ParseCheckOptions(std::move(values));
     options.copy.session.stop = job.stop.get_token();
     const nb::gil_scoped_release no_gil;
-    report = RunCheck(location, options, BuiltinConnectors());
+    report = RunCheck(location, options, BuiltinConnectors(), SourceOverRows);
   } catch (const std::exception&) {
     report.error = Error::Current();
   }
@@ -130,6 +131,7 @@ void BindResults(nb::module_& module) {
       .def("fields", &Batches::Fields)
       .def("text", [](const Batches& batches) { return TextOf(batches.Text()); })
       .def("rows", &Batches::Rows)
+      .def("use_frame_types", &Batches::UseFrameTypes, WithoutGil())
       .def(
           "__arrow_c_stream__", [](const Batches& batches, nb::handle) { return batches.Export(); },
           nb::arg("requested_schema") = nb::none());
@@ -177,12 +179,19 @@ void BindSession(nb::module_& module) {
           "save",
           [](WarehouseSession& session, std::string query, const std::string& hidden_table, std::string table,
              SaveMode mode, bool by_name, std::string overwrite_condition, std::string comment,
-             const Job& job) {
+             bool must_exist, const Job& job) {
             session.Save({std::move(query), std::move(table), mode, by_name, std::move(overwrite_condition),
-                          std::move(comment)},
+                          std::move(comment), must_exist},
                          hidden_table, job.stop.get_token());
           },
           WithoutGil())
+      .def(
+          "create_view",
+          [](WarehouseSession& session, const std::string& name, const std::string& query, const Job& job) {
+            return session.CreateView(name, query, job.stop.get_token());
+          },
+          WithoutGil())
+      .def("with_parameters", &WarehouseSession::WithParameters)
       .def("system", &WarehouseSession::System)
       .def("fragment", &WarehouseSession::Fragment)
       .def("quote_table", &WarehouseSession::QuoteTable)
@@ -209,6 +218,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   headrace::python::BindRuns(module);
   headrace::python::BindResults(module);
   headrace::python::BindSession(module);
+  headrace::python::BindFrames(module);
   headrace::python::BindSharedReads(module);
   headrace::python::BindSnowflakeFiles(module);
   headrace::python::BindSnowflakeFunction(module);

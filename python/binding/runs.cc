@@ -3,6 +3,7 @@
 #include <nanobind/stl/string.h>
 
 #include "binding/dbapi/source.h"
+#include "binding/frames/frames.h"
 #include "binding/python_values.h"
 #include "connectors/registry.h"
 
@@ -33,6 +34,8 @@ Endpoints EndpointsOf(nb::handle source, const Sink& sink) {
   Endpoints endpoints{.open_destination = sink.open};
   if (nb::isinstance<nb::str>(source)) {
     endpoints.SetSource(BuiltinConnectors().Locate(nb::cast<std::string>(source)), BuiltinConnectors());
+  } else if (nb::isinstance<nb::dict>(source)) {
+    SetFrames(nb::borrow<nb::dict>(source), endpoints);
   } else {
     endpoints.open_source = dbapi::SourceOver(source);
     endpoints.source_name = endpoints.source_address = "a DB-API connection";

@@ -25,7 +25,7 @@ struct Sink {
 
 Options Parse(Command command, OptionValues values, const Job& job);
 
-// `source` is a location or a `Connections`.
+// `source` is a location, a `Connections`, or a dict of frames.
 Endpoints EndpointsOf(nanobind::handle source, const Sink& sink);
 
 nanobind::object ExceptionFor(const Error& error);

@@ -83,6 +83,10 @@ std::optional<TableName> SaveAsTable(Warehouse& warehouse, WarehouseConnection& 
   const std::unique_ptr<TableLock> lock = warehouse.Lock(table, options);
   const std::unique_ptr<TableStore> store = warehouse.OpenTableStore(options);
   std::optional<std::vector<Column>> columns = dialect.FindColumns(connection, table);
+  if (!columns && request.must_exist) {
+    throw Error(ErrorKind::kDestination, fmt::format("table {} does not exist", table.Display()),
+                "have it made with auto_create_table=True");
+  }
   if (columns && request.mode == SaveMode::kIgnore) return std::nullopt;
   if (columns && request.mode == SaveMode::kErrorIfExists) {
     throw Error(ErrorKind::kDestination, fmt::format("table {} already exists", table.Display()),

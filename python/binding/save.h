@@ -19,6 +19,7 @@ struct SaveRequest {
   // With kOverwrite, a table that exists stays, and loses only the rows that meet this. May be empty.
   std::string overwrite_condition;
   std::string comment;  // The comment of a table that is made.
+  bool must_exist = false;
   // A table that holds just the rows of the query, and that may itself become the saved one.
   std::optional<TableName> adoptable;
   std::string schema;  // The schema of a `table` that names none. Empty for the default.

@@ -1,5 +1,8 @@
 #include "binding/session.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <tuple>
 #include <utility>
 
@@ -123,12 +126,27 @@ void WarehouseSession::WithConnection(const std::stop_token& stop,
     SessionOptions options = options_;
     options.stop = interrupt_.get_token();
     connection_ = engine->StartSession(options);
+    RestoreViews();
   }
   try {
     use(*engine->warehouse(), *connection_);
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::kConnection) connection_.reset();  // The next call makes a new one.
     throw;
+  }
+}
+
+// Without its view, a name could silently come to mean a table.
+void WarehouseSession::RestoreViews() {
+  for (const View& view : views_) {
+    try {
+      connection_->Execute(view.statement);
+    } catch (const Error& error) {
+      // The view may rest on a temporary table of the old connection.
+      if (error.kind() == ErrorKind::kDestination) continue;
+      connection_.reset();
+      throw;
+    }
   }
 }
 
@@ -186,6 +204,37 @@ void WarehouseSession::Save(SaveRequest request, const std::string& hidden_table
                  : nullptr;
   };
   if (!hidden || !WarehouseUse::TryDeferringCopy(this, save_by_renaming)) save();
+}
+
+std::string WarehouseSession::CreateView(const std::string& typed, const std::string& query,
+                                         const std::stop_token& stop) {
+  const WarehouseUse use(stop);
+  const std::string name = QuoteTable(typed);
+  const View view{Opened()->capabilities().names_ignore_case ? Lower(name) : name,
+                  fmt::format("CREATE OR REPLACE TEMPORARY VIEW {} AS {}", name, query)};
+  WithConnection(stop, [&](Warehouse& /*warehouse*/, WarehouseConnection& connection) {
+    const auto earlier = std::ranges::find(views_, view.key, &View::key);
+    connection.Execute(view.statement);
+    // DuckDB finds that a view refers to itself only when it is read.
+    try {
+      connection.Describe("SELECT * FROM " + name);
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kDestination) throw;
+      connection.Execute(earlier != views_.end() ? earlier->statement : "DROP VIEW " + name);
+      throw error.WithHint("give the view a name that its own query does not use");
+    }
+    if (earlier != views_.end()) {
+      *earlier = view;
+    } else {
+      views_.push_back(view);
+    }
+  });
+  return view.key;
+}
+
+std::string WarehouseSession::WithParameters(const std::string& sql,
+                                             const std::vector<Parameter>& parameters) {
+  return python::WithParameters(sql, parameters, Opened()->dialect());
 }
 
 std::optional<TableName> WarehouseSession::FindHidden(const std::string& hidden_table) {

@@ -13,6 +13,7 @@
 
 #include "api/script_engine.h"
 #include "binding/batches.h"
+#include "binding/parameters.h"
 #include "binding/save.h"
 
 namespace headrace::python {
@@ -35,10 +36,15 @@ class WarehouseSession {
   // rows, or empty.
   void Save(SaveRequest request, const std::string& hidden_table, const std::stop_token& stop);
 
+  // Makes or replaces a temporary view, which lasts even if the connection is replaced. A failure leaves the
+  // view as it was. Returns one text for all spellings of the name.
+  std::string CreateView(const std::string& typed, const std::string& query, const std::stop_token& stop);
+
   // The warehouse's name, as in "Snowflake".
   std::string System() { return Opened()->capabilities().name; }
   // See `SqlFragment`.
   std::string Fragment(const std::string& sql, const std::string& what);
+  std::string WithParameters(const std::string& sql, const std::vector<Parameter>& parameters);
   // A table's name, from the user's spelling to the warehouse's.
   std::string QuoteTable(const std::string& typed);
 
@@ -50,11 +56,17 @@ class WarehouseSession {
   void Discard(const std::string& hidden_table);
 
  private:
+  struct View {
+    std::string key;
+    std::string statement;
+  };
+
   void RequireOwnProcess() const;
   std::shared_ptr<ScriptEngine> Engine();
   std::shared_ptr<Warehouse> Opened() { return Engine()->warehouse(); }
   void WithConnection(const std::stop_token& stop,
                       const std::function<void(Warehouse&, WarehouseConnection&)>& use);
+  void RestoreViews();
   void DropDiscarded(Warehouse& warehouse) noexcept;
   // The hidden table with this SQL name, unless it has been discarded.
   std::optional<TableName> FindHidden(const std::string& hidden_table);
@@ -73,6 +85,7 @@ class WarehouseSession {
   std::stop_source interrupt_;
   bool may_have_used_schema_ = false;  // Some statement may have chosen a schema or a database.
   std::unique_ptr<WarehouseConnection> connection_;
+  std::vector<View> views_;  // In the order in which they were first made.
 };
 
 }  // namespace headrace::python

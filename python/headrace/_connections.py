@@ -8,7 +8,7 @@ from contextlib import suppress
 from types import TracebackType
 from typing import Any, Self
 
-from headrace import _native
+from headrace import _native, _sqlalchemy
 from headrace._drivers import driver_for
 from headrace._drivers.base import Diagnosis, Driver, diagnosis
 from headrace.errors import ConnectionFailedError, Error, LoginError, UsageError
@@ -26,23 +26,40 @@ class Connections:
     def __init__(self, factory: Any, parameters: Mapping[str, Any], sql: str) -> None:
         self._shared: list[Any] = []
         self._create: Callable[[], Any]
-        if hasattr(factory, "cursor") and not isinstance(factory, type):
+        self._pool: Any = None  # SQLAlchemy's, once a connection is known to come from one.
+        self._owns_all = _sqlalchemy.engine_of(factory) is not None
+        if _sqlalchemy.is_engine(factory):
+            self._create = lambda: factory.connect(**parameters)
+        elif _sqlalchemy.is_connection(factory) or (
+            hasattr(factory, "cursor") and not isinstance(factory, type)
+        ):
             self._shared.append(factory)
             self._create = lambda: factory
         elif callable(factory):
-            self._create = lambda: factory(**parameters)
+            self._create = lambda: self._connected(factory(**parameters))
         else:
-            raise UsageError("the source must be a location, or a function that returns a DB-API connection")
+            raise UsageError(
+                "the source must be a location, a function that returns a DB-API connection, a SQLAlchemy "
+                f"engine or a frame, not {type(factory).__name__}"
+            )
         for name, value in parameters.items():
             if isinstance(value, str) and value and _SECRET.search(name):
                 _native.register_secret(value)
         self._sql = sql
         self._lock = threading.Lock()
-        self._held: dict[int, Driver | None] = {}  # By the id of their connections.
+        self._opening = threading.Lock()  # Makes a look at the pool and a checkout one step.
+        self._held: dict[int, Driver | None] = {}  # By the id of the drivers' own connections.
         self._first: Driver | None = None
         self._opened_early: Driver | Exception | None = None
         self._makes_new_ones = False
         self._unshared: set[int] = set()  # The ids of those that arrived with no other reference.
+
+    def _connected(self, made: Any) -> Any:
+        """A function may return an engine in place of a connection."""
+        if not _sqlalchemy.is_engine(made):
+            return made
+        self._owns_all = True
+        return made.connect()
 
     @property
     def notices(self) -> list[str]:
@@ -66,22 +83,26 @@ class Connections:
             return early
         if self._held and (self._shared or (self._first and self._first.alone)):
             return None
-        connection, lone = self._create(), object()
-        is_unshared = sys.getrefcount(connection) == sys.getrefcount(lone)
+        given, lone = self._another() if self._held else self._create(), object()
+        if given is None and self._held and self._pool:
+            return None
+        is_unshared = sys.getrefcount(given) == sys.getrefcount(lone)
+        connection = _sqlalchemy.driver_connection(given)
         if not hasattr(connection, "cursor"):
-            raise UsageError(f"create_connection returned {type(connection).__name__}, not a connection")
+            raise UsageError(f"create_connection returned {type(given).__name__}, not a connection")
         with self._lock:
             if id(connection) in self._held:
-                self._shared.append(connection)
+                self._shared.append(given)
                 return None
             is_first = not self._held
             self._makes_new_ones |= not is_first
+            self._pool = _sqlalchemy.pool_of(given)
             self._held[id(connection)] = None
             if is_unshared:
-                self._unshared.add(id(connection))
-        driver = self._held[id(connection)] = driver_for(connection)
-        driver.factory = self._create
-        driver.disposable = is_unshared and driver.connection is connection
+                self._unshared.add(id(given))
+        driver = self._held[id(connection)] = driver_for(given, connection)
+        driver.factory = self._another
+        driver.disposable = is_unshared and driver.connection is given
         if is_first:
             self._first = driver
         try:
@@ -94,17 +115,24 @@ class Connections:
             return None
         return driver
 
+    def _another(self) -> Any:
+        """A further connection. None if the pool would make it wait for one that is in use."""
+        if self._pool is None:
+            return self._create()
+        with self._opening:
+            return self._create() if _sqlalchemy.has_room(self._pool) else None
+
     def release(self, driver: Driver) -> None:
         connection = driver.given
         with suppress(Exception):
             driver.finish()
         with suppress(Exception):
             driver.restore()
-        if not driver.guest and not self._is_shared(connection):
+        if self._owns_all or not (driver.guest or self._is_shared(connection)):
             with suppress(Exception):
                 connection.close()
         with self._lock:
-            del self._held[id(connection)]
+            self._held = {key: held for key, held in self._held.items() if held is not driver}
 
     def _is_shared(self, connection: Any) -> bool:
         if not self._shared and not self._makes_new_ones and id(connection) not in self._unshared:

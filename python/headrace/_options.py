@@ -15,14 +15,26 @@ def option_values(keywords: Mapping[str, object]) -> OptionValues:
     for name, value in keywords.items():
         if value is None:
             continue
-        if name == "custom_schema" and hasattr(value, "fields"):
-            value = ", ".join(map(_field, value.fields))
+        if name == "custom_schema":
+            value = schema_text(value)
         if isinstance(value, Mapping | bytes):
             raise UsageError(f"{name} cannot be {type(value).__name__}; give a str, or a list of them")
         items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         texts = [_text(item) for item in items]
         values[name] = [", ".join(texts)] if name == "select" and texts else texts
     return values
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def schema_text(schema: Any, as_snowpark: bool = False) -> Any:
+    """A StructType as text. Snowpark's own, and with `as_snowpark` a text, take what Snowpark takes."""
+    if hasattr(schema, "fields"):
+        as_snowpark = type(schema).__module__.startswith("snowflake.")
+        schema = ", ".join(_field(field, as_snowpark) for field in schema.fields)
+    return f"snowpark<{schema}>" if as_snowpark and schema and isinstance(schema, str) else schema
 
 
 def _text(value: object) -> str:
@@ -33,16 +45,16 @@ def _text(value: object) -> str:
     return os.fsdecode(value) if isinstance(value, os.PathLike) else str(value)
 
 
-def _field(field: Any) -> str:
+def _field(field: Any, is_snowpark: bool) -> str:
     """The option text for a StructField of Headrace's, Snowpark's or Spark's."""
     name = field.name
     if not (name.startswith('"') or name.isidentifier()):
-        name = '"' + name.replace('"', '""') + '"'
+        name = quoted(name)
     datatype = field.datatype if hasattr(field, "datatype") else field.dataType
-    return f"{name}: {_type(datatype)}{'' if field.nullable else ' not null'}"
+    return f"{name}: {_type(datatype, is_snowpark)}{'' if field.nullable else ' not null'}"
 
 
-def _type(datatype: Any) -> str:
+def _type(datatype: Any, is_snowpark: bool) -> str:
     if isinstance(datatype, str):
         return datatype
     kind = type(datatype).__name__.removesuffix("Type").lower()
@@ -51,5 +63,13 @@ def _type(datatype: Any) -> str:
     zone = str(getattr(getattr(datatype, "tz", None), "value", ""))
     if kind == "timestamp" and zone in ("ntz", "ltz", "tz"):
         return f"timestamp_{zone}"
-    others = {"map": "object", "struct": "object", "timestampntz": "timestamp_ntz"}
+    if is_snowpark and kind in ("byte", "short", "integer"):  # Snowflake has one type of integer.
+        return "long"
+    others = {
+        "map": "object",
+        "struct": "object",
+        "timestampntz": "timestamp_ntz",
+        "vector": "array",
+        "null": "string",
+    }
     return "interval" if kind.endswith("interval") else others.get(kind, kind)

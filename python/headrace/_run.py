@@ -5,17 +5,19 @@ import json
 import os
 import traceback
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import Any
 
-from headrace import _native
+from headrace import _frames, _native
 from headrace._connections import Connections
 from headrace._options import OptionValues, option_values
 from headrace._watch import Watch
 from headrace.errors import Error, Notice
 from headrace.types import Source, Summary
+
+NativeSource = str | Connections | dict[str, _native.Frame]
 
 
 def result_or_raise(text: str, error: BaseException | None, attribute: str) -> Any:
@@ -42,6 +44,9 @@ class Request:
         with Watch(self.progress, job) as job:
             if isinstance(self.source, str | os.PathLike):
                 return self._run_on(os.fsdecode(self.source), sink, job)
+            if _frames.has_frames(self.source):
+                frames, options = _frames.frames_of(self.source, self.options, job)
+                return replace(self, options=options)._run_on(frames, sink, job)
             sql = " ".join(text for texts in self.options.values() for text in texts)
             with Connections(self.source, self.connection_parameters or {}, sql) as connections:
                 request = self
@@ -53,22 +58,25 @@ class Request:
                     table["notices"] += connections.notices
             return summary
 
-    def _run_on(self, source: str | Connections, sink: _native.Sink, job: _native.Job) -> Summary:
+    def _run_on(self, source: NativeSource, sink: _native.Sink, job: _native.Job) -> Summary:
         text, error = self._call(source, sink, job)
         summary: Summary = result_or_raise(text, error, "summary")
         return summary
 
     def _call(
-        self, source: str | Connections, sink: _native.Sink, job: _native.Job
+        self, source: NativeSource, sink: _native.Sink, job: _native.Job
     ) -> tuple[str, BaseException | None]:
         return _native.run(self.command, source, sink, self.options, job)
 
 
 def warn_of_notices(summary: Summary) -> None:
     """Turns notices into warnings, for calls that return rows, where nobody would look at the summary."""
+    warn_of(notice for table in summary["tables"] for notice in table["notices"])
+
+
+def warn_of(notices: Iterable[str]) -> None:
     package = __file__.rpartition("/")[0]
     files = (frame.f_code.co_filename for frame, _ in traceback.walk_stack(inspect.currentframe()))
     own_frames = len(list(takewhile(lambda file: file.startswith(package), files)))
-    for table in summary["tables"]:
-        for notice in table["notices"]:
-            warnings.warn(notice, Notice, stacklevel=own_frames + 1)
+    for notice in notices:
+        warnings.warn(notice, Notice, stacklevel=own_frames + 1)

@@ -21,7 +21,7 @@ def copy(
     progress: bool | None = None,
     **options: object,
 ) -> Summary:
-    """`headrace copy`, with its options as keywords. The source may also be a DB-API factory."""
+    """`headrace copy`, with its options as keywords. The source may also be a factory or a frame."""
     values = option_values(options)
     source, sink = _places(source, destination, values)
     return Request(source, values, connection_parameters, progress).run(sink)

@@ -1,16 +1,17 @@
 """A query on a session's warehouse, which does the work."""
 
 import html
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
-from headrace import _consumers, _native
+from headrace import _consumers, _lacking, _native
+from headrace._options import quoted
 from headrace._watch import Watch
 from headrace.errors import DestinationError, UsageError
 from headrace.row import Row, row_class
 from headrace.types import StructField, StructType, Summary, position_of
-from headrace.writer import DataFrameWriter
+from headrace.writer import DataFrameWriter, dotted_name
 
 if TYPE_CHECKING:
     from headrace.session import Session
@@ -76,6 +77,16 @@ class DataFrame:
     where = filter
     order_by = orderBy = sort  # noqa: N815
 
+    def create_or_replace_temp_view(
+        self, name: str | Iterable[str], *, comment: str | None = None, copy_grants: bool = False
+    ) -> None:
+        """Lets the session's SQL read these rows by a name. Snowpark's other parameters change nothing."""
+        with Watch() as job:
+            key = self.session._native.create_view(dotted_name(name), self._query(), job)
+        self.session._viewed[key] = self._reads
+
+    createOrReplaceTempView = create_or_replace_temp_view  # noqa: N815
+
     def count(self) -> int:
         return int(self._derive("count(*)").collect()[0][0])
 
@@ -103,6 +114,16 @@ class DataFrame:
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._run().__arrow_c_stream__()
+
+    def __getitem__(self, column: object) -> NoReturn:
+        raise _lacking.no_column_objects()
+
+    __iter__ = None  # Python would otherwise iterate with `__getitem__`.
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise _lacking.lacking("DataFrame", name)
 
     def __repr__(self) -> str:
         if not self._is_query():
@@ -132,7 +153,9 @@ class DataFrame:
     def _query(self) -> str:
         return self._fragment(self._sql, "the query")
 
-    def _fragment(self, sql: str, what: str) -> str:
+    def _fragment(self, sql: object, what: str) -> str:
+        if not isinstance(sql, str):
+            raise _lacking.not_sql_text(what, sql)
         return self.session._native.fragment(sql, what)
 
     def _derive(self, values: str, where: str = "", order: str = "", limit: str = "") -> "DataFrame":
@@ -140,23 +163,29 @@ class DataFrame:
         sql = f"SELECT {values} FROM ({self._query()}) {rest}"
         return DataFrame(self.session, sql, self._reads, self.summary, order=order)
 
-    def _expressions(self, columns: tuple[str | Sequence[str], ...]) -> list[str]:
-        texts = [text for group in columns for text in ([group] if isinstance(group, str) else group)]
+    def _expressions(self, columns: tuple[Any, ...]) -> list[str]:
+        texts = [text for group in columns for text in (group if _is_group(group) else [group])]
         if not texts:
             raise UsageError("name at least one column")
         return [self._expression(text) for text in texts]
 
     def _expression(self, text: str) -> str:
         """A column's name needs no quotes, whatever it holds."""
+        if not isinstance(text, str):
+            raise _lacking.not_sql_text("a column", text)
         try:
             name = self.columns[position_of(text, self.columns)]
         except KeyError:
             return self._fragment(text, "the column")
-        return self.session._native.quote_table('"' + name.replace('"', '""') + '"')
+        return self.session._native.quote_table(quoted(name))
 
     def _run(self) -> _native.Batches:
         with Watch() as job:
             return self.session._native.run(self._sql, job)
+
+
+def _is_group(columns: object) -> bool:
+    return isinstance(columns, Collection | Iterator) and not isinstance(columns, str)
 
 
 def _cells(row: Row) -> Iterator[str]:

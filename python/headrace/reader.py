@@ -4,10 +4,10 @@ import datetime
 import weakref
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self
 
-from headrace import _snowflake
-from headrace._options import option_values
+from headrace import _lacking, _snowflake
+from headrace._options import option_values, schema_text
 from headrace._run import Request, warn_of_notices
 from headrace.dataframe import DataFrame
 from headrace.errors import UsageError
@@ -58,7 +58,7 @@ class DataFrameReader:
     ) -> DataFrame:
         """Reads a table or a query into the warehouse, with Snowpark's parameters.
 
-        `create_connection` returns a new DB-API connection, or is a location. Further keywords are the
+        `create_connection` returns a new DB-API connection, or is any other source. Further keywords are the
         reading options of `headrace.copy`. Rows are decoded outside the GIL and go straight into the
         warehouse, so `fetch_with_process` changes nothing. Nor does `udtf_configs`, except in Snowflake.
         """
@@ -75,7 +75,7 @@ class DataFrameReader:
             "max_workers": max_workers,
             "query_timeout": query_timeout or None,
             "fetch_size": fetch_size,
-            "custom_schema": custom_schema,
+            "custom_schema": schema_text(custom_schema, as_snowpark=True),
             "predicates": None if column else predicates,
             "session_init_statement": session_init_statement or None,
             "fetch_merge_count": None if one_fetch else fetch_merge_count,
@@ -122,3 +122,8 @@ class DataFrameReader:
         if not self._format or path is not None or "create_connection" not in self._options:
             raise UsageError('load needs format("dbapi") and the option create_connection, and takes no path')
         return self.dbapi(**self._options)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise _lacking.lacking("DataFrameReader", name)

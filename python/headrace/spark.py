@@ -9,11 +9,10 @@ import pyarrow as pa
 from pyspark.sql.datasource import DataSource, DataSourceReader, InputPartition
 from pyspark.sql.pandas.types import from_arrow_schema
 
-from headrace import _native
-from headrace._connections import Connections
+from headrace import _native, _sqlalchemy
 from headrace._options import option_values
 from headrace._planner import Address, Plan, Planner, Share, ask_for_plan
-from headrace._run import Request
+from headrace._run import NativeSource, Request
 from headrace.errors import UsageError
 from headrace.stream import Stream
 
@@ -28,6 +27,8 @@ def register(spark: Any, *, release_after: float = 300, **factories: Callable[[]
     """
     if type(spark).__module__.startswith("pyspark.sql.connect"):
         raise UsageError("a Spark Connect session has no driver here to hold the snapshot; use spark-submit")
+    for factory in factories.values():
+        _sqlalchemy.refuse_to_send(factory, "Spark's executors")
     tracker = spark.sparkContext.statusTracker()
     planner = Planner(factories, lambda: bool(tracker.getActiveJobsIds()), release_after)
     attributes = {"planner": planner.address, "factories": factories}
@@ -90,6 +91,6 @@ class _ShareRequest(Request):
     share: Share = field(kw_only=True)
 
     def _call(
-        self, source: str | Connections, sink: _native.Sink, job: _native.Job
+        self, source: NativeSource, sink: _native.Sink, job: _native.Job
     ) -> tuple[str, BaseException | None]:
         return _native.read_share(source, sink, self.options, self.share, job)

@@ -6,8 +6,9 @@ from os import PathLike
 from typing import Any, Literal, NotRequired, TypedDict
 
 Location = str | PathLike[str]
-Source = Location | Callable[..., Any]
-"""A location, or a function that returns a DB-API connection."""
+Source = Location | Callable[..., Any] | Any
+"""A location, a function that returns a DB-API connection, a SQLAlchemy engine or connection, a frame or any
+other Arrow stream, or a dict of frames by their tables' names."""
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,9 @@
 """`DataFrame.write`."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, NoReturn, Self
 
-from headrace import _native
+from headrace import _lacking, _native
 from headrace._watch import Watch
 from headrace.errors import UsageError
 
@@ -83,20 +83,27 @@ class DataFrameWriter:
         if overwrite_condition is not None:
             if chosen != _native.SaveMode.overwrite:
                 raise UsageError(f"overwrite_condition needs the mode overwrite, not {chosen.name}")
-            if not isinstance(overwrite_condition, str):
-                raise UsageError('overwrite_condition is SQL text, such as "id > 100"')
             condition = self._frame._fragment(overwrite_condition, "overwrite_condition")
-        by_name = column_order.lower() == "name"
-        with Watch() as job:
-            self._frame.session._native.save(
-                self._frame._query(),
-                self._frame._hidden_table,
-                dotted_name(table_name),
-                chosen,
-                by_name,
-                condition,
-                comment or "",
-                job,
-            )
+        self._save(dotted_name(table_name), chosen, column_order.lower() == "name", condition, comment or "")
 
     saveAsTable = save_as_table  # noqa: N815
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> NoReturn:
+            raise _lacking.lacking("DataFrameWriter", name)
+
+    def _save(
+        self,
+        table: str,
+        mode: _native.SaveMode,
+        by_name: bool,
+        condition: str = "",
+        comment: str = "",
+        must_exist: bool = False,
+    ) -> None:
+        frame = self._frame
+        with Watch() as job:
+            frame.session._native.save(
+                frame._query(), frame._hidden_table, table, mode, by_name, condition, comment, must_exist, job
+            )

@@ -16,6 +16,7 @@
 #include "values/column_builder.h"
 #include "values/decimal.h"
 #include "values/format_value.h"
+#include "values/layouts.h"
 #include "values/parse_value.h"
 
 namespace headrace {
@@ -262,6 +263,7 @@ ArrayDataPtr Convert(const ArrayDataPtr& array, const TypePtr& type, Unfit& unfi
     relabelled->type = type;
     return relabelled;
   }
+  if (ArrayDataPtr rearranged = InOtherLayout(*array, type)) return rearranged;
   const Converter convert = ConverterFor(*array->type, *type);
   if (!convert) {
     throw Error(ErrorKind::kValue,

@@ -7,6 +7,7 @@
 #include <nanobind/stl/string.h>
 
 #include "base/threads/cancel.h"
+#include "binding/arrow_export.h"
 #include "clients/common/arrow_rows.h"
 #include "values/arrow_status.h"
 
@@ -26,11 +27,9 @@ void ArrowConnection::ForEachStream(const std::string& query, int64_t rows,
     driver().With([&](nb::handle self) {
       for (const nb::handle stream : self.attr("batches")(query, rows)) {
         const nb::object capsule = stream.attr("__arrow_c_stream__")();
-        void* exported = PyCapsule_GetPointer(capsule.ptr(), "arrow_array_stream");
-        if (exported == nullptr) throw nb::python_error();
+        ArrowArrayStream* exported = python::StreamIn(capsule);
         const nb::gil_scoped_release no_gil;
-        const auto reader = Unwrap(arrow::ImportRecordBatchReader(static_cast<ArrowArrayStream*>(exported)),
-                                   ErrorKind::kSource);
+        const auto reader = Unwrap(arrow::ImportRecordBatchReader(exported), ErrorKind::kSource);
         if (!use(*reader)) return;
       }
     });

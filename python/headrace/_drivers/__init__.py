@@ -45,8 +45,8 @@ _ADBC_BY_SERVER: dict[str, type[Driver]] = {
 _ODBC_DBMS_NAME = 17
 
 
-def driver_for(given: Any) -> Driver:
-    connection = getattr(given, "driver_connection", None) or given  # Out of SQLAlchemy's pool.
+def driver_for(given: Any, connection: Any) -> Driver:
+    """`given` is what the factory returned: the driver's `connection`, or something that wraps it."""
     packages = packages_of(connection)
     for package in packages:
         if package in _BY_PACKAGE:

@@ -53,7 +53,7 @@ class Driver:
     def __init__(self, given: Any, connection: Any) -> None:
         self.given = given  # As the factory returned it, perhaps wrapped by a pool.
         self.connection = connection
-        # Gives another connection, which may be this one again.
+        # Gives another connection, which may be this one again, or None if a pool has no more.
         self.factory: Callable[[], Any] = lambda: given
         self.notices: list[str] = []
         self._running: Any = None

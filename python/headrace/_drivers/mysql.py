@@ -8,6 +8,7 @@ from importlib import import_module
 from typing import Any
 
 from headrace._drivers.base import Described, Diagnosis, Driver, diagnosis, packages_of
+from headrace._sqlalchemy import driver_connection
 from headrace.errors import ConnectionFailedError, Error, SourceError
 
 _IN_TRANSACTION = 1568
@@ -118,7 +119,7 @@ class MySql(Driver):
         other = self._another()
         if other is None:
             return
-        with closing(other), closing(other.cursor()) as cursor:
+        with closing(other), closing(driver_connection(other).cursor()) as cursor:
             # A load balancer may have led to another server, where the id is someone else's.
             cursor.execute(_SESSION)
             (row,) = cursor.fetchall()
@@ -127,7 +128,7 @@ class MySql(Driver):
 
     def _another(self) -> Any:
         other = self.factory()
-        return None if other is self.given else other
+        return None if other is None or driver_connection(other) is self.connection else other
 
     def is_lost(self, error: Exception) -> bool:
         return _number(error) in _LOST or isinstance(error, OSError) or super().is_lost(error)

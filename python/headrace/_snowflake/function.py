@@ -8,10 +8,10 @@ from importlib import import_module, resources
 from pathlib import Path
 from typing import Any
 
-from headrace import _native
+from headrace import _native, _sqlalchemy
 from headrace._connections import Connections
 from headrace._drivers.base import Driver, packages_of
-from headrace._run import Request
+from headrace._run import NativeSource, Request
 from headrace._snowflake import handler
 from headrace._snowflake.load_sessions import LoadSession
 from headrace.errors import UsageError
@@ -105,14 +105,15 @@ class Function:
         if module is None:
             raise UsageError(f"name the package of the driver {modules[0]} under packages in udtf_configs")
         in_anaconda, on_pypi = _PACKAGES[module]
+        wrappers = ["sqlalchemy"] * ("sqlalchemy" in packages_of(self._driver.given))
         if self.artifact_repository.replace('"', "").lower() == _ANACONDA:
-            return in_anaconda
+            return in_anaconda + wrappers
         if on_pypi is None:
             raise UsageError(
                 f"Snowflake cannot install all that {module} needs from {self.artifact_repository}; "
                 f"set artifact_repository to {_ANACONDA} in udtf_configs, or read without udtf_configs"
             )
-        return on_pypi
+        return on_pypi + wrappers
 
     def pack(
         self,
@@ -141,10 +142,11 @@ class FunctionRequest(Request):
     load_session: LoadSession
 
     def _call(
-        self, source: str | Connections, sink: _native.Sink, job: _native.Job
+        self, source: NativeSource, sink: _native.Sink, job: _native.Job
     ) -> tuple[str, BaseException | None]:
         _check(self.configs)
-        if isinstance(source, str) or not callable(self.source) or hasattr(self.source, "commit"):
+        _sqlalchemy.refuse_to_send(self.source, "Snowflake")
+        if not isinstance(source, Connections) or not callable(self.source) or hasattr(self.source, "commit"):
             raise UsageError("with udtf_configs, create_connection must be a function that connects")
         factory = _pickled(partial(self.source, **(self.connection_parameters or {})))
         function = Function(self.configs, factory, source, self.load_session)

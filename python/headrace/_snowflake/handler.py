@@ -9,7 +9,7 @@ import pickle
 import struct
 import sys
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, contextmanager
 from typing import Any
 
 PLAN_FILE = "headrace_plan.pickle"
@@ -51,12 +51,22 @@ def _cursor(connection: Any) -> Any:
     return connection.cursor()
 
 
+@contextmanager
+def _connected(given: Any) -> Iterator[Any]:
+    """The driver's connection, also from behind SQLAlchemy's engine, connection or pool."""
+    if hasattr(given, "raw_connection"):
+        given = given.connect()
+    with closing(given):
+        pooled = given if hasattr(given, "cursor") else given.connection
+        yield getattr(pooled, "driver_connection", None) or pooled
+
+
 class Partition:
     def process(self, number: int) -> Iterator[tuple[str | int | None, ...]]:
         folder = str(sys._xoptions["snowflake_import_directory"])
         plan = pickle.loads(pathlib.Path(folder, PLAN_FILE).read_bytes())
         columns, count = plan["columns"], 0
-        with closing(pickle.loads(plan["factory"])()) as connection:
+        with _connected(pickle.loads(plan["factory"])()) as connection:
             if plan["fetch"]:
                 # The plan's statements begin their own transaction.
                 connection.commit()

@@ -19,7 +19,7 @@ int ShowCheck(Arguments arguments, const std::stop_token& stop) {
   try {
     CheckOptions options = ParseCheckOptions(std::move(arguments.values));
     options.copy.session.stop = stop;
-    report = RunCheck(location, options, BuiltinConnectors());
+    report = RunCheck(location, options, BuiltinConnectors(), SourceOverRows);
   } catch (...) {
     report.error = Error::Current();
   }

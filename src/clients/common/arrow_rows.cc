@@ -1,56 +1,31 @@
 #include "clients/common/arrow_rows.h"
 
 #include <arrow/array/data.h>
-#include <arrow/buffer.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
-#include <arrow/util/byte_size.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "values/array_view.h"
-#include "values/arrow_status.h"
 #include "values/convert.h"
-#include "values/decimal.h"
 #include "values/format_value.h"
+#include "values/layouts.h"
 
 namespace headrace {
 namespace {
 
-// An instant is stored in the same way whatever zone it is shown in.
-ArrayDataPtr InUtc(ArrayDataPtr array) {
-  if (array->type->id() != arrow::Type::TIMESTAMP) return array;
-  const auto& type = static_cast<const arrow::TimestampType&>(*array->type);
-  if (type.timezone().empty()) return array;
-  ArrayDataPtr relabelled = array->Copy();
-  relabelled->type = arrow::timestamp(type.unit(), "UTC");
-  return relabelled;
+// Whether the type's own text says all that its values hold, as that of a duration or a large list does not.
+bool HasExactText(const arrow::DataType& type) {
+  return type.id() == arrow::Type::TIMESTAMP || type.id() == arrow::Type::TIME64 ||
+         arrow::is_binary_like(StorageOf(*NearestType(type)).id());
 }
 
-// Narrows decimals, since many clients give every exact number 128 bits. Null unless all values fit the 64
-// bits of `type` as they are.
-ArrayDataPtr Narrowed(const ArrayDataPtr& array, const TypePtr& type) {
-  if (array->type->id() != arrow::Type::DECIMAL128 || array->offset != 0) return nullptr;
-  const arrow::DecimalType* decimal = type->id() == arrow::Type::DECIMAL64 ? AsDecimal(*type) : nullptr;
-  if (decimal == nullptr && type->id() != arrow::Type::INT64) return nullptr;
-  if (AsDecimal(*array->type)->scale() != (decimal != nullptr ? decimal->scale() : 0)) return nullptr;
-  const Int128 limit = decimal != nullptr ? PowerOfTen(decimal->precision()) : Int128{1} << 63;
-
-  std::shared_ptr<arrow::Buffer> buffer = Unwrap(arrow::AllocateBuffer(array->length * 8));
-  auto* values = buffer->mutable_data_as<int64_t>();
-  for (int64_t row = 0; row < array->length; ++row) {
-    const Int128 value = IsNull(*array, row) ? 0 : DecimalAt(*array, row);
-    if (value >= limit || value <= -limit) return nullptr;
-    values[row] = static_cast<int64_t>(value);
-  }
-  return arrow::ArrayData::Make(type, array->length, {array->buffers[0], std::move(buffer)},
-                                array->null_count);
-}
-
-ArrayDataPtr As(const ArrayDataPtr& array, const TypePtr& type, Unfit& unfit) {
-  const ArrayDataPtr narrowed = Narrowed(array, type);
-  return narrowed ? narrowed : Convert(InUtc(array), type, unfit);
+ArrayDataPtr As(ArrayDataPtr array, const TypePtr& type, Unfit& unfit) {
+  if (arrow::is_binary_like(StorageOf(*type).id()) && !HasExactText(*array->type))
+    array = Convert(array, NearestType(*array->type), unfit);
+  return Convert(array, type, unfit);
 }
 
 }  // namespace
@@ -93,6 +68,32 @@ void AppendTextRows(const arrow::RecordBatch& batch, TextRows& rows) {
   }
 }
 
+int64_t BytesOfRows(const arrow::RecordBatch& batch, int64_t first, int64_t count) {
+  int64_t bytes = 0;
+  for (const ArrayDataPtr& column : batch.column_data()) bytes += BytesOfRows(*column, first, count);
+  return bytes;
+}
+
+void ForEachSlice(const arrow::RecordBatch& batch, BatchLimits limits,
+                  const std::function<void(const arrow::RecordBatch&)>& take) {
+  // Each slice has the rows that would have filled seven eighths of the last one, so that few are too large.
+  const auto fitting = [&](int64_t rows, int64_t bytes) {
+    constexpr int64_t kRound = 2048;
+    const int64_t most = std::clamp<int64_t>(limits.bytes * 7 / 8 * rows / (bytes + 1), 1, limits.rows);
+    return most > 2 * kRound && most < limits.rows ? most / kRound * kRound : most;
+  };
+  int64_t count = limits.rows;
+  for (int64_t first = 0; first < batch.num_rows();) {
+    count = std::min(count, batch.num_rows() - first);
+    const int64_t bytes = BytesOfRows(batch, first, count);
+    if (bytes <= limits.bytes || count == 1) {
+      take(*batch.Slice(first, count));
+      first += count;
+    }
+    count = fitting(count, bytes);
+  }
+}
+
 ArrowDelivery::ArrowDelivery(std::span<const ColumnRead> columns, BatchLimits limits, BatchSink sink)
     : schema_(EmptyBatch(columns)->schema()), limits_(limits), sink_(std::move(sink)) {}
 
@@ -100,26 +101,13 @@ void ArrowDelivery::Add(const arrow::RecordBatch& batch) const {
   if (batch.num_columns() != schema_->num_fields()) {
     throw Error(ErrorKind::kSource, "the columns changed during the run");
   }
-  const int64_t rows = batch.num_rows();
-  if (rows == 0) return;
-  const int64_t row_bytes = std::max<int64_t>(1, arrow::util::TotalBufferSize(batch) / rows);
-  const int64_t step = std::clamp<int64_t>(limits_.bytes / row_bytes, 1, limits_.rows);
-
-  arrow::ArrayDataVector whole;
-  for (int i = 0; i < batch.num_columns(); ++i) {
-    const ArrayDataPtr narrowed = Narrowed(batch.column_data(i), schema_->field(i)->type());
-    whole.push_back(narrowed ? narrowed : InUtc(batch.column_data(i)));
-  }
-  for (int64_t first = 0; first < rows; first += step) {
-    const int64_t count = std::min(step, rows - first);
-    std::vector<Unfit> unfit(whole.size());
+  ForEachSlice(batch, limits_, [this](const arrow::RecordBatch& slice) {
+    std::vector<Unfit> unfit(slice.num_columns());
     arrow::ArrayDataVector arrays;
-    for (int i = 0; i < batch.num_columns(); ++i) {
-      arrays.push_back(Convert(count == rows ? whole[i] : whole[i]->Slice(first, count),
-                               schema_->field(i)->type(), unfit[i]));
-    }
-    sink_(arrow::RecordBatch::Make(schema_, count, std::move(arrays)), unfit);
-  }
+    for (int i = 0; i < slice.num_columns(); ++i)
+      arrays.push_back(Trimmed(As(slice.column_data(i), schema_->field(i)->type(), unfit[i])));
+    sink_(arrow::RecordBatch::Make(schema_, slice.num_rows(), std::move(arrays)), unfit);
+  });
 }
 
 }  // namespace headrace

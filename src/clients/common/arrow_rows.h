@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,13 @@ BatchPtr InNearestTypes(const arrow::RecordBatch& batch);
 
 // Appends each row, with the text that `FormatValue` gives.
 void AppendTextRows(const arrow::RecordBatch& batch, TextRows& rows);
+
+// About the bytes that rows of a batch take in their nearest types.
+int64_t BytesOfRows(const arrow::RecordBatch& batch, int64_t first, int64_t count);
+
+// Cuts a batch into slices within the limits.
+void ForEachSlice(const arrow::RecordBatch& batch, BatchLimits limits,
+                  const std::function<void(const arrow::RecordBatch&)>& take);
 
 // Passes the batches of one read on to its sink, in the types of its columns and within its limits.
 class ArrowDelivery {

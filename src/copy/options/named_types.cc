@@ -53,10 +53,13 @@ class SchemaParser {
   explicit SchemaParser(std::string_view text) : tokens_(TokenizeSql(text, {})) {}
 
   std::vector<NamedType> Schema() {
-    const bool wrapped = tokens_.size() > 1 && tokens_[1] == "<" && Accept("struct") && Accept("<");
+    const bool as_snowpark = Opens("snowpark") && tokens_.back() == ">";
+    if (as_snowpark) tokens_.pop_back();
+    const bool wrapped = Opens("struct");
     std::vector<NamedType> fields = Fields(0);
     if (wrapped) Expect(">");
     if (next_ < tokens_.size()) Refuse("a comma");
+    for (NamedType& field : fields) field.as_snowpark = as_snowpark;
     return fields;
   }
 
@@ -67,6 +70,10 @@ class SchemaParser {
     const bool found = EqualIgnoringCase(Peek(), word);
     next_ += found ? 1 : 0;
     return found;
+  }
+
+  bool Opens(std::string_view word) {
+    return next_ + 1 < tokens_.size() && tokens_[next_ + 1] == "<" && Accept(word) && Accept("<");
   }
 
   void Expect(std::string_view word) {

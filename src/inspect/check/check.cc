@@ -12,7 +12,6 @@
 #include "base/refuse.h"
 #include "base/strings.h"
 #include "copy/endpoints.h"
-#include "inspect/check/destination_check.h"
 #include "inspect/check/masking.h"
 #include "inspect/check/source_check.h"
 #include "warehouse/destination.h"
@@ -128,7 +127,7 @@ void HintAtOneRole(bool source_works, bool destination_works, CheckReport& repor
 
 // Returns whether the steps that write have passed.
 bool TryRoles(const Location& location, const std::optional<Location>& writer, const CheckOptions& options,
-              const Connectors& connectors, CheckReport& report) {
+              const Connectors& connectors, RowsOpener from_memory, CheckReport& report) {
   const bool as_both = report.as_source && report.as_destination;
   bool source_works = false;
   if (report.as_source) {
@@ -142,15 +141,16 @@ bool TryRoles(const Location& location, const std::optional<Location>& writer, c
   const auto open = [&](const DestinationOptions& destination) {
     return OpenScratch(location, connectors, {destination, writer});
   };
-  const bool destination_works =
-      CheckDestination(open, writer ? connectors.SourceAt(*writer) : SourceOpener(), options.copy, report);
+  const bool destination_works = CheckDestination(
+      open, writer ? connectors.SourceAt(*writer) : SourceOpener(), from_memory, options.copy, report);
   if (as_both) HintAtOneRole(source_works, destination_works, report);
   return destination_works;
 }
 
 }  // namespace
 
-CheckReport RunCheck(std::string_view typed, const CheckOptions& options, const Connectors& connectors) {
+CheckReport RunCheck(std::string_view typed, const CheckOptions& options, const Connectors& connectors,
+                     RowsOpener from_memory) {
   const auto started = std::chrono::steady_clock::now();
   const Location location = Locate(typed, connectors);
   CheckReport report{.location = location.display, .system = connectors.ConnectorAt(location).name};
@@ -172,7 +172,7 @@ CheckReport RunCheck(std::string_view typed, const CheckOptions& options, const 
       });
     }
     CheckRights(report);
-    SettleRights(TryRoles(location, writer, options, connectors, report), report);
+    SettleRights(TryRoles(location, writer, options, connectors, from_memory, report), report);
   }
   report.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
   return report;

@@ -16,7 +16,6 @@
 #include "inspect/check/sample.h"
 #include "inspect/check/scratch_slot.h"
 #include "inspect/check/trials.h"
-#include "source/arrow_source.h"
 
 namespace headrace {
 namespace {
@@ -29,7 +28,8 @@ Remedy WritingRemedy() { return {.if_denied = "let the login make, change and dr
 
 class DestinationCheck {
  public:
-  DestinationCheck(const SourceOpener& writer, const Options& options) : writer_(writer), options_(options) {}
+  DestinationCheck(const SourceOpener& writer, RowsOpener from_memory, const Options& options)
+      : writer_(writer), from_memory_(from_memory), options_(options) {}
 
   bool Run(const ScratchOpener& open, CheckReport& report) {
     if (!report.Add(CheckStep::Run("lock", WritingRemedy(), [&] { return Prepare(open); }))) return false;
@@ -140,16 +140,14 @@ class DestinationCheck {
   }
 
   Endpoints EndpointsFor(const std::string& table, const BatchPtr& rows) const {
-    const SourceOpener from_memory = [rows](const SourceOptions& /*options*/) {
-      return OpenArrowSource({kSampleName, rows->schema(), {rows}, {Sample::kKey}});
-    };
-    return {.open_source = writer_ ? writer_ : from_memory,
+    return {.open_source = writer_ ? writer_ : from_memory_(kSampleName, rows, Sample::kKey),
             .open_destination = std::bind_front(&ScratchSpace::OpenDestination, space_.get(), table),
             .source_address = "headrace check",
             .source_name = "headrace check"};
   }
 
   const SourceOpener& writer_;
+  const RowsOpener from_memory_;
   const Options& options_;
   std::unique_ptr<ScratchSpace> space_;
   std::unique_ptr<Sample> sample_;
@@ -159,9 +157,9 @@ class DestinationCheck {
 
 }  // namespace
 
-bool CheckDestination(const ScratchOpener& open, const SourceOpener& writer, const Options& options,
-                      CheckReport& report) {
-  return DestinationCheck(writer, options).Run(open, report);
+bool CheckDestination(const ScratchOpener& open, const SourceOpener& writer, RowsOpener from_memory,
+                      const Options& options, CheckReport& report) {
+  return DestinationCheck(writer, from_memory, options).Run(open, report);
 }
 
 }  // namespace headrace

@@ -1,0 +1,1 @@
+headrace_library(frames headrace_duckdb_client headrace_source headrace_storage)
