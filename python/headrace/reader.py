@@ -4,7 +4,7 @@ import datetime
 import weakref
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from headrace import _lacking, _snowflake
 from headrace._options import option_values, schema_text
@@ -104,6 +104,8 @@ class DataFrameReader:
         return DataFrame(self._session, f"SELECT * FROM {rows.name}", rows, summary, hidden_table=rows.name)
 
     def format(self, format: str) -> Self:
+        if format.lower() != "dbapi" and self._session._snowpark is not None:
+            return self._snowparks().format(format)  # type: ignore[no-any-return]
         if format.lower() != "dbapi":
             raise UsageError(f"there is no format called {format}; the only one is dbapi")
         self._format = format
@@ -123,7 +125,14 @@ class DataFrameReader:
             raise UsageError('load needs format("dbapi") and the option create_connection, and takes no path')
         return self.dbapi(**self._options)
 
+    def _snowparks(self) -> Any:
+        """Snowpark's own reader, with the options so far."""
+        reader = self._session._snowpark.read
+        return reader.options(self._options) if self._options else reader
+
     if not TYPE_CHECKING:
 
-        def __getattr__(self, name: str) -> NoReturn:
+        def __getattr__(self, name: str) -> Any:
+            if not name.startswith("_") and self._session._snowpark is not None:
+                return getattr(self._snowparks(), name)
             raise _lacking.lacking("DataFrameReader", name)

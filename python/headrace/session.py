@@ -28,6 +28,8 @@ class Session:
     session, it loads through that, and its DataFrames are Snowpark's.
     """
 
+    _snowpark: Any = None
+
     def __new__(cls, location: Location | Any = ":memory:", **options: object) -> "Session":
         is_snowpark = "snowflake" in packages_of(location) and hasattr(location, "create_dataframe")
         return super().__new__(_SnowparkSession if is_snowpark else cls)

@@ -59,7 +59,7 @@ def shop_database(postgres_server, sample):
 
 @pytest.fixture
 def on_postgres(page, shop_database):
-    page.replacements[r"(postgresql://\S+@)db\.example\.com"] = r"\g<1>127.0.0.1"
+    page.replacements[r"(postgresql\S*://\S+@)db\.example\.com"] = r"\g<1>127.0.0.1"
     page.replacements[r'host="db\.example\.com", dbname'] = 'host="127.0.0.1", dbname'
     page.env |= {"PGPORT": str(shop_database.server.port), "PGPASSWORD": postgres.PASSWORD}
 

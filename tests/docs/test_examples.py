@@ -326,6 +326,12 @@ def test_python(page, on_postgres):
     assert counts(page.folder / "warehouse.duckdb") == {"orders": 200}
 
 
+@following("frames.md")
+def test_frames(page):
+    page.follow()
+    assert (counts(page.folder / "dw.duckdb"), count(page.folder / "lake/products")) == ({"products": 3}, 2)
+
+
 @following("models.md")
 def test_models(page, on_postgres):
     page.follow()

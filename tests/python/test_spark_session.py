@@ -7,6 +7,7 @@ from decimal import Decimal
 import headrace
 import pytest
 from support.paths import BUILD
+from support.sessions import use_frames_views_and_parameters
 from support.spark import SPARK_MARKS
 from support.spark_relays import Tripwire
 
@@ -83,3 +84,9 @@ os.kill(os.getpid(), 9)"""
             other.read.dbapi(shop, table="orders")
         assert frame.count() == 100
     assert spark.tables() == []
+
+
+def test_frames_views_and_parameters(spark):
+    with headrace.Session(spark.url_for("plain", staging=spark.staging)) as session:
+        use_frames_views_and_parameters(session)
+    assert spark.rows("SELECT sum(id) FROM written") == [(6,)]

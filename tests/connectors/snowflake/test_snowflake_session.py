@@ -17,6 +17,7 @@ import pymysql
 import pytest
 from support.command import fail, succeed
 from support.postgres import PASSWORD
+from support.sessions import use_frames_views_and_parameters
 from support.waiting import assert_ctrl_c_stops, eventually
 
 pytestmark = pytest.mark.xdist_group("snowflake")
@@ -288,3 +289,9 @@ def test_a_driver_that_the_repository_lacks_is_refused(session, snowflake, conne
     with pytest.raises(headrace.UsageError, match=f"set artifact_repository to {ANACONDA}"):
         by_function(session, connect, table="t", udtf_configs=UDTF | {"artifact_repository": PYPI})
     assert not snowflake.temporary_objects()
+
+
+@pytest.mark.slow
+def test_frames_views_and_parameters(session, snowflake):
+    use_frames_views_and_parameters(session)
+    assert snowflake.rows("SELECT sum(id) FROM written") == [(6,)]

@@ -96,3 +96,36 @@ def test_the_procedure_unpacks_headrace_and_loads(snowflake, shop, tmp_path):
     )
     assert output == "copied 9 rows\n"
     assert snowflake.rows("SELECT sum(id) FROM orders") == [(45,)]
+
+
+@pytest.mark.slow
+def test_snowparks_own_types_columns_and_methods(snowflake, shop):
+    output = run(
+        """
+        import headrace
+        from snowflake.snowpark import Row, functions, types
+        session = headrace.Session(snowpark)
+        print(session.get_current_schema() == snowpark.get_current_schema())
+        print(type(session.read.option("skip_header", 1).format("csv")).__module__)
+        print(session.sql("SELECT ? AS n", params=[1]).collect())
+
+        local = headrace.Session()
+        fields = [types.StructField("n", types.IntegerType()), types.StructField("x", types.DoubleType())]
+        query = "SELECT 3000000000 AS n, 1 / 3.0 AS x"
+        frame = local.read.dbapi(os.environ["SHOP_URL"], query=query, custom_schema=types.StructType(fields))
+        print(frame.collect(), local.create_dataframe([Row(a=1)]).collect())
+        try:
+            frame.filter(functions.col("n") > 5)
+        except headrace.UsageError as error:
+            print(str(error).partition(";")[0])
+        """,
+        snowflake,
+        shop,
+    )
+    assert output.splitlines() == [
+        "True",
+        "snowflake.snowpark.dataframe_reader",
+        "[Row(N=1)]",
+        "[Row(n=3000000000, x=0.3333333333333333)] [Row(a=1)]",
+        "the condition must be SQL text, not Column",
+    ]
