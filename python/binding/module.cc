@@ -16,6 +16,7 @@
 #include "binding/runs.h"
 #include "binding/session.h"
 #include "binding/snowflake/load_session.h"
+#include "clients/common/python_packages.h"
 #include "connectors/registry.h"
 #include "copy/copy.h"
 #include "copy/options/job_file.h"
@@ -28,6 +29,15 @@ namespace {
 
 namespace nb = nanobind;
 using WithoutGil = nb::call_guard<nb::gil_scoped_release>;
+
+// The entries of `sys.path` that are text.
+std::vector<std::string> PythonPath() {
+  std::vector<std::string> entries;
+  for (const nb::handle entry : nb::module_::import_("sys").attr("path")) {
+    if (std::string text; nb::try_cast(entry, text)) entries.push_back(std::move(text));
+  }
+  return entries;
+}
 
 // Python's handle on a channel. Its reader shares the channel, and may outlive the interpreter.
 struct ChannelEnd {
@@ -205,6 +215,7 @@ NB_MODULE(_native, module) {  // NOLINT(performance-unnecessary-value-param)
   nanobind::register_exception_translator(headrace::python::Translate);
   headrace::SetOptionStyle(headrace::OptionStyle::kPython);
   headrace::SetNoticeDisplay(headrace::python::LogNotice);
+  headrace::SetPythonPath(headrace::python::PythonPath());
   module.attr("version") = HEADRACE_VERSION;
   headrace::python::BindRuns(module);
   headrace::python::BindResults(module);

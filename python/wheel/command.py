@@ -12,4 +12,6 @@ if package is None or package.origin is None:
 # Python ignores these, and the program would inherit that.
 for number in (_signal.SIGPIPE, _signal.SIGXFSZ):
     _signal.signal(number, _signal.SIG_DFL)
+# The program looks there for drivers and for a newer DuckDB.
+os.environ["HEADRACE_PYTHON_PATH"] = os.pathsep.join(sys.path)
 os.execv(package.origin.removesuffix("__init__.py") + "libs/headrace", sys.argv)

@@ -197,6 +197,10 @@ class DuckDbFile(_Destination):
     def __init__(self, folder):
         self.folder = folder
         self.location = folder / "warehouse.duckdb"
+        # Headrace would make the file in an older format than that of the DuckDB which is being tested.
+        if not duckdb.__version__.startswith("1."):
+            folder.mkdir(parents=True, exist_ok=True)
+            connect_duckdb(self.location).close()
 
     def execute(self, sql, parameters=None):
         with connect_duckdb(self.location) as connection:

@@ -1,3 +1,3 @@
 # The drivers themselves are loaded at run time.
 find_library(ADBC_MANAGER_LIBRARY adbc_driver_manager REQUIRED)
-headrace_library(adbc headrace_client_common ${ADBC_MANAGER_LIBRARY} ${CMAKE_DL_LIBS})
+headrace_library(adbc headrace_client_common ${ADBC_MANAGER_LIBRARY})

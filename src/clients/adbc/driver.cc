@@ -1,68 +1,24 @@
 #include "clients/adbc/driver.h"
 
 #include <arrow-adbc/adbc_driver_manager.h>
-#include <dlfcn.h>
 #include <fmt/format.h>
-#include <sys/auxv.h>
 
-#include <algorithm>
 #include <cctype>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
 #include <mutex>
-#include <ranges>
 
 #include "base/error.h"
 #include "base/os/environment.h"
 #include "base/strings.h"
 #include "clients/adbc/status.h"
+#include "clients/common/python_packages.h"
 
 namespace headrace::adbc {
 namespace {
 
 namespace fs = std::filesystem;
-
-// Relative entries are left out, so that no library is ever taken from the current folder.
-std::vector<fs::path> FoldersIn(const char* variable) {
-  std::vector<fs::path> folders;
-  for (const std::string& entry : SplitAt(EnvironmentValue(variable), ':')) {
-    if (const fs::path path(entry); path.is_absolute()) folders.push_back(path);
-  }
-  return folders;
-}
-
-std::vector<fs::path> EnvironmentRoots() {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel hands it over.
-  const fs::path program(reinterpret_cast<const char*>(::getauxval(AT_EXECFN)));
-  std::vector<fs::path> roots;
-  std::error_code ignored;
-  roots.push_back(fs::absolute(program, ignored).parent_path().parent_path());
-  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    std::ranges::copy(FoldersIn(variable), std::back_inserter(roots));
-  }
-  for (const fs::path& folder : FoldersIn("PATH")) roots.push_back(folder / "..");
-  for (const fs::path& home : FoldersIn("HOME")) roots.push_back(home / ".local");
-  return roots;
-}
-
-std::vector<fs::path> PackageFolders() {
-  std::vector<fs::path> folders;
-  if (Dl_info self{}; ::dladdr(reinterpret_cast<void*>(&PackageFolders), &self) != 0) {
-    for (fs::path above = self.dli_fname; above.has_relative_path(); above = above.parent_path()) {
-      if (above.is_absolute() && above.filename() == "headrace") folders.push_back(above.parent_path());
-    }
-  }
-  std::ranges::copy(FoldersIn("PYTHONPATH"), std::back_inserter(folders));
-  for (const fs::path& root : EnvironmentRoots()) {
-    std::error_code ignored;
-    for (const fs::directory_entry& entry : fs::directory_iterator(root / "lib", ignored)) {
-      if (!entry.path().filename().string().starts_with("python3")) continue;
-      for (const char* name : {"site-packages", "dist-packages"}) folders.push_back(entry.path() / name);
-    }
-  }
-  return folders;
-}
 
 // The path of the library in a Python package. Empty if no Python environment has the package.
 std::string PackagedLibrary(const std::string& package) {

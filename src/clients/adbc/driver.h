@@ -19,8 +19,8 @@ struct Driver {
 };
 
 // Loads a driver, once for each process. The library is the one that the variable names, or else the first in
-// a Python environment (Headrace's own, the active one, those on PATH, the user's), or else the one that the
-// ADBC driver manager finds. Throws kUsage, saying how to install it, if there is none. Thread-safe.
+// `PackageFolders`, or else the one that the ADBC driver manager finds. Throws kUsage, saying how to install
+// it, if there is none. Thread-safe.
 const AdbcDriver& LoadDriver(const Driver& driver);
 
 }  // namespace headrace::adbc

@@ -1,1 +1,1 @@
-headrace_library(client_common headrace_api)
+headrace_library(client_common headrace_api ${CMAKE_DL_LIBS})

@@ -106,12 +106,7 @@ struct Hugeint {
   uint64_t upper;
 };
 
-// Throws kInternal if a library of this version, such as "v1.4.3", is too old for these declarations.
-void CheckVersion(std::string_view version);
-
-// The library's handle for dlsym. It is loaded by the first call.
-void* Library();
-// A function of the library, by its name without "duckdb_".
+// A function of the current library, by its name without "duckdb_".
 void* FindFunction(std::string_view name);
 
 template <typename Signature>
@@ -236,20 +231,22 @@ struct Api {
   Function<void(Replacement, Value)> add_argument{"replacement_scan_add_parameter"};
 };
 
+// The functions of this thread's current library: see library.h.
 const Api& api();
 
-// Owns an object of the library's, for which `kDestroy` is called even if it is empty.
+// Owns an object of the current library's, for which `kDestroy` is called even if it is empty.
 template <typename Handle, Function<void(Handle*)> Api::* kDestroy>
 class Owned {
  public:
-  explicit Owned(Handle handle = {}) : handle_(handle) {}
-  Owned(Owned&& other) noexcept : handle_(std::exchange(other.handle_, {})) {}
-  ~Owned() { (api().*kDestroy)(&handle_); }
+  explicit Owned(Handle handle = {}) : destroy_(api().*kDestroy), handle_(handle) {}
+  Owned(Owned&& other) noexcept : destroy_(other.destroy_), handle_(std::exchange(other.handle_, {})) {}
+  ~Owned() { destroy_(&handle_); }
 
   Handle operator*() const { return handle_; }
   Handle* address() { return &handle_; }
 
  private:
+  Function<void(Handle*)> destroy_;
   Handle handle_;
 };
 

@@ -15,6 +15,7 @@ namespace {
 
 // A join or an aggregate that spills fails with less memory than this for each thread.
 constexpr int64_t kBytesPerThread = 40 << 20;
+constexpr const char* kLeaveRowGroupsApart = "SET max_vacuum_tasks = 0";
 
 // Each part of a nested type is stored as a column of its own.
 int64_t StoredColumns(const arrow::FieldVector& fields) {
@@ -45,38 +46,82 @@ Error FileWasMoved(const std::filesystem::path& path) {
           "close every session on it, and open it again"};
 }
 
-Database::Database(Handle handle, std::unique_ptr<FileLock> lock, std::filesystem::path path, bool writable,
-                   bool created, int64_t memory_limit)
-    : lock_(std::move(lock)),
-      handle_(std::move(handle)),
+Database::Database(Instance instance, Opener reopen, std::filesystem::path path, bool writable,
+                   int64_t memory_limit)
+    : reopen_(std::move(reopen)),
       path_(std::move(path)),
       writable_(writable),
-      created_(created),
-      memory_limit_(memory_limit),
-      session_(*handle_, nullptr, {}, writable ? ErrorKind::kDestination : ErrorKind::kSource),
-      catalog_(*session_.Execute("SELECT current_database()").at(0).at(0)) {
-  // See signed_zeros.h. DuckDB forgets this setting if it is given at the opening.
-  if (writable_) session_.Change("SET disabled_compression_methods = 'rle'");
-  const int64_t threads = std::max<int64_t>(memory_limit_ / kBytesPerThread, 2);
-  if (IntegerOrZero(session_.Execute("SELECT current_setting('threads')").at(0).at(0)) > threads)
-    session_.Change(fmt::format("SET threads = {}", threads));
+      created_(instance.created),
+      memory_limit_(memory_limit) {
+  Adopt(std::move(instance));
+  catalog_ = Own().Execute("SELECT current_database()").at(0).at(0).value_or("");
   if (!created_ && !path_.empty()) ReviewTables();
   if (!writable_) return;
   block_bytes_ =
-      IntegerOrZero(session_.Execute("SELECT max(block_size) FROM pragma_database_size()").at(0).at(0));
-  RegisterFeedFunction(session_.handle());
-  has_dict_fsst_ = session_
+      IntegerOrZero(Own().Execute("SELECT max(block_size) FROM pragma_database_size()").at(0).at(0));
+  has_dict_fsst_ = Own()
                        .Execute(
                            "SELECT 1 FROM duckdb_databases() WHERE database_name = current_database()"
                            " AND regexp_matches(tags['storage_version'], '^v(0|1\\.[0-2])\\.')")
                        .empty();
 }
 
+void Database::Adopt(Instance instance) {
+  library_ = instance.library;
+  lock_ = std::move(instance.lock);
+  handle_.emplace(std::move(instance.handle));
+  session_ = std::make_unique<DuckDbSession>(*library_, handle(), nullptr, SessionOptions(),
+                                             writable_ ? ErrorKind::kDestination : ErrorKind::kSource);
+  const int64_t threads = std::max<int64_t>(memory_limit_ / kBytesPerThread, 2);
+  if (IntegerOrZero(Own().Execute("SELECT current_setting('threads')").at(0).at(0)) > threads)
+    Own().Change(fmt::format("SET threads = {}", threads));
+  if (wide_rows_) Own().Change(kLeaveRowGroupsApart);
+  if (!writable_) return;
+  // See signed_zeros.h. DuckDB forgets this setting if it is given at the opening.
+  Own().Change("SET disabled_compression_methods = 'rle'");
+  const c::Using library(library_);
+  RegisterFeedFunction(Own().handle());
+}
+
+c::Database Database::Reopen(const c::Library& library, const SessionOptions& options,
+                             const std::function<void()>& disconnect) {
+  const std::scoped_lock lock(reopening_, mutex_);
+  if (!reopen_) {
+    throw Error(ErrorKind::kSource, "SQL on files cannot use that version",
+                "give the DuckDB file as the location, and read the other files from there");
+  }
+  if (sessions_ > 1) {
+    throw Error(ErrorKind::kDestination,
+                "the session cannot change to that version, since its database has other users",
+                "ATTACH the file before anything else uses the database; in a dbt project, list it under "
+                "attach in the profile");
+  }
+  RequireFile();
+  disconnect();
+  session_.reset();
+  handle_.reset();
+  attached_.clear();
+  lock_.reset();
+  raised_limit_ = 0;
+  Adopt(reopen_(library, options));
+  return handle();
+}
+
+c::Database Database::handle() const {
+  if (!handle_) throw DatabaseWasClosed();
+  return **handle_;
+}
+
+DuckDbSession& Database::Own() {
+  if (!session_) throw DatabaseWasClosed();
+  return *session_;
+}
+
 Database::~Database() {
-  if (!writable_ || !lock_) return;
+  if (!writable_ || !lock_ || !session_) return;
   if (!lock_->HasItsName()) {
     // A checkpoint would remove the log by its name, which may be another database's by now.
-    session_.Try("PRAGMA disable_checkpoint_on_shutdown");
+    session_->Try("PRAGMA disable_checkpoint_on_shutdown");
     return;
   }
   try {
@@ -86,7 +131,10 @@ Database::~Database() {
 }
 
 std::unique_ptr<DuckDbSession> Database::Connect(const SessionOptions& options, ErrorKind kind) {
-  auto session = std::make_unique<DuckDbSession>(*handle_, shared_from_this(), options, kind);
+  const std::scoped_lock lock(reopening_);
+  ++sessions_;
+  std::shared_ptr<SessionHost> host(this, [self = shared_from_this()](SessionHost*) { --self->sessions_; });
+  auto session = std::make_unique<DuckDbSession>(*library_, handle(), std::move(host), options, kind);
   if (wide_rows_) session->Change("SET streaming_buffer_size = '1KB'");
   return session;
 }
@@ -109,7 +157,7 @@ void Database::LockAttachedFiles(DuckDbSession& session) {
       continue;
     }
     session.Try(fmt::format("PRAGMA disable_checkpoint_on_shutdown; DETACH {}", Enclose(*row[2], '"')));
-    session_.Try("PRAGMA enable_checkpoint_on_shutdown");
+    Own().Try("PRAGMA enable_checkpoint_on_shutdown");
     throw Error(ErrorKind::kDestination, fmt::format("{} is already open in this process", path),
                 "close that connection first: DuckDB's lock only keeps other processes out");
   }
@@ -132,7 +180,7 @@ void Database::EnsureSchema(const std::string& schema) {
   if (schema.empty()) return;
   const std::scoped_lock lock(mutex_);
   try {
-    session_.Change("CREATE SCHEMA " + Schema(schema));
+    Own().Change("CREATE SCHEMA " + Schema(schema));
     made_schemas_.push_back(schema);
   } catch (const Error& error) {
     if (error.code() != kCatalogError) throw;
@@ -141,7 +189,7 @@ void Database::EnsureSchema(const std::string& schema) {
 
 std::string Database::ScratchTable() {
   const std::scoped_lock lock(mutex_);
-  session_.Change("ATTACH IF NOT EXISTS ':memory:' AS _headrace_scratch");
+  Own().Change("ATTACH IF NOT EXISTS ':memory:' AS _headrace_scratch");
   return fmt::format("_headrace_scratch.main.{}{}", kStagingPrefix, RandomId());
 }
 
@@ -150,7 +198,7 @@ std::shared_ptr<void> Database::Reserve(const arrow::Schema& columns) {
   const std::scoped_lock lock(mutex_);
   const int64_t needed = reserved_ + bytes + memory_limit_ / 4;
   if (needed > std::max(memory_limit_, raised_limit_)) {
-    session_.Change(fmt::format("SET memory_limit = '{}B'", needed));
+    Own().Change(fmt::format("SET memory_limit = '{}B'", needed));
     raised_limit_ = needed;
   }
   reserved_ += bytes;
@@ -168,12 +216,12 @@ void Database::CheckpointIfDue(int columns_written) noexcept {
   const std::scoped_lock lock(mutex_);
   unsaved_columns_ += columns_written;
   const bool due = logged + unsaved_columns_ * block_bytes_ > memory_limit_ / 8;
-  if (due && session_.Try("CHECKPOINT")) unsaved_columns_ = 0;
+  if (due && session_ && session_->Try("CHECKPOINT")) unsaved_columns_ = 0;
 }
 
 void Database::ExpectWideRows() {
   const std::scoped_lock lock(mutex_);
-  if (!wide_rows_.exchange(true)) session_.Change("SET max_vacuum_tasks = 0");
+  if (!wide_rows_.exchange(true)) Own().Change(kLeaveRowGroupsApart);
 }
 
 std::string Database::Schema(std::string_view name) const {
@@ -183,27 +231,27 @@ std::string Database::Schema(std::string_view name) const {
 // Nobody else is writing to the file, so every staging table in it is left from a killed run.
 void Database::ReviewTables() {
   const TextRows tables =
-      session_.Execute(fmt::format("SELECT schema_name, table_name FROM duckdb_tables()"
-                                   " WHERE starts_with(table_name, '{}') OR contains(comment, '{}')",
-                                   kStagingPrefix, kWideRowsMark));
+      Own().Execute(fmt::format("SELECT schema_name, table_name FROM duckdb_tables()"
+                                " WHERE starts_with(table_name, '{}') OR contains(comment, '{}')",
+                                kStagingPrefix, kWideRowsMark));
   for (const TextRow& table : tables) {
     if (!table[1]->starts_with(kStagingPrefix)) {
       ExpectWideRows();
     } else if (writable_) {
-      session_.Change(fmt::format("DROP TABLE {}.{}", Schema(*table[0]), Enclose(*table[1], '"')));
+      Own().Change(fmt::format("DROP TABLE {}.{}", Schema(*table[0]), Enclose(*table[1], '"')));
     }
   }
 }
 
 void Database::Tidy() {
-  const auto any = [&](const std::string& rows) { return !session_.Execute(rows + " LIMIT 1").empty(); };
+  const auto any = [&](const std::string& rows) { return !Own().Execute(rows + " LIMIT 1").empty(); };
   const std::string own_schema = Schema(kOwnSchema);
   if (any(fmt::format("FROM duckdb_schemas() SELECT 1 WHERE schema_name = '{}'", kOwnSchema))) {
     const std::string ledger = fmt::format("{}.{}", own_schema, kLedgerTable);
-    if (session_.Try("DESCRIBE " + ledger) && !any("FROM " + ledger)) session_.Try("DROP TABLE " + ledger);
-    session_.Try("DROP SCHEMA " + own_schema);
+    if (Own().Try("DESCRIBE " + ledger) && !any("FROM " + ledger)) Own().Try("DROP TABLE " + ledger);
+    Own().Try("DROP SCHEMA " + own_schema);
   }
-  for (const std::string& schema : made_schemas_) session_.Try("DROP SCHEMA " + Schema(schema));
+  for (const std::string& schema : made_schemas_) Own().Try("DROP SCHEMA " + Schema(schema));
 
   const auto holds = [&](std::string_view kind) {
     return any(fmt::format(
@@ -215,11 +263,11 @@ void Database::Tidy() {
       !holds_sequences() && !holds("functions")) {
     // The file is removed while it is still locked. Another process that has opened it by now notices,
     // and starts again.
-    session_.Try("PRAGMA disable_checkpoint_on_shutdown");
+    Own().Try("PRAGMA disable_checkpoint_on_shutdown");
     std::filesystem::remove(path_.string() + ".wal");
     std::filesystem::remove(path_);
   } else if (abandoned_rows_) {
-    session_.Try("PRAGMA force_checkpoint; CHECKPOINT");
+    Own().Try("PRAGMA force_checkpoint; CHECKPOINT");
   }
 }
 

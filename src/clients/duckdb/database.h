@@ -3,9 +3,11 @@
 #include <atomic>
 #include <condition_variable>
 #include <filesystem>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -20,14 +22,23 @@ class Database : public SessionHost, public std::enable_shared_from_this<Databas
  public:
   using Handle = c::Owned<c::Database, &c::Api::close>;
 
-  // A database in memory has no lock and no path. `created` says that opening it made the file.
-  Database(Handle handle, std::unique_ptr<FileLock> lock, std::filesystem::path path, bool writable,
-           bool created, int64_t memory_limit);
+  // The database as one library has it open.
+  struct Instance {
+    const c::Library* library;
+    std::unique_ptr<FileLock> lock;  // Null for a database in memory.
+    Handle handle;
+    bool created = false;  // Opening it made the file.
+  };
+  using Opener = std::function<Instance(const c::Library&, const SessionOptions&)>;
+
+  // A database in memory has no path. Without `reopen`, it stays in its library.
+  Database(Instance instance, Opener reopen, std::filesystem::path path, bool writable, int64_t memory_limit);
   // Removes whatever Headrace made and left empty, the file included.
   ~Database() override;
 
-  c::Database handle() const { return *handle_; }
-  FileId file_id() const { return lock_->id(); }
+  // These two may change, unless the database has several sessions.
+  c::Database handle() const;
+  const c::Library& library() const { return *library_; }
   bool writable() const { return writable_; }
   bool created() const { return created_; }
   // The database's own name in SQL.
@@ -58,10 +69,14 @@ class Database : public SessionHost, public std::enable_shared_from_this<Databas
 
   void RequireFile() const override;
   void LockAttachedFiles(DuckDbSession& session) override;
+  c::Database Reopen(const c::Library& library, const SessionOptions& options,
+                     const std::function<void()>& disconnect) override;
 
  private:
   class HeldTable;
 
+  void Adopt(Instance instance);
+  DuckDbSession& Own();
   std::string Schema(std::string_view name) const;
   void ReviewTables();
   void Tidy();
@@ -69,7 +84,9 @@ class Database : public SessionHost, public std::enable_shared_from_this<Databas
   // The locks outlive the handle.
   std::unique_ptr<FileLock> lock_;
   std::map<std::string, std::unique_ptr<FileLock>> attached_;  // By path, under `mutex_`.
-  Handle handle_;
+  const c::Library* library_ = nullptr;
+  std::optional<Handle> handle_;
+  Opener reopen_;
   std::filesystem::path path_;
   bool writable_;
   bool created_;
@@ -78,8 +95,10 @@ class Database : public SessionHost, public std::enable_shared_from_this<Databas
   std::atomic<bool> wide_rows_ = false;
   bool has_dict_fsst_ = false;
 
+  std::mutex reopening_;  // Keeps new sessions out of `Reopen`.
   std::mutex mutex_;
-  DuckDbSession session_;
+  std::unique_ptr<DuckDbSession> session_;  // Null once `Reopen` has failed.
+  std::atomic<int> sessions_ = 0;           // Those that `Connect` has made.
   std::string catalog_;
   int64_t unsaved_columns_ = 0;
   int64_t block_bytes_ = 0;

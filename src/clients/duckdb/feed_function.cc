@@ -10,6 +10,7 @@
 #include "base/os/per_process.h"
 #include "base/strings.h"
 #include "clients/duckdb/encode.h"
+#include "clients/duckdb/library.h"
 
 namespace headrace::duckdb {
 namespace {
@@ -91,10 +92,10 @@ void RegisterFeedFunction(c::Connection connection) {
   const c::Owned<c::TableFunction, &c::Api::destroy_function> function(api().create_function());
   api().function_set_name(*function, kName);
   api().function_add_parameter(*function, *c::OwnedType(api().create_type(c::TypeId::kVarchar)));
-  api().function_set_bind(*function, Bind);
-  api().function_set_init(*function, Start);
-  api().function_set_local_init(*function, StartThread);
-  api().function_set_scan(*function, Scan);
+  api().function_set_bind(*function, c::Callback<Bind>());
+  api().function_set_init(*function, c::Callback<Start>());
+  api().function_set_local_init(*function, c::Callback<StartThread>());
+  api().function_set_scan(*function, c::Callback<Scan>());
   if (api().register_function(connection, *function) != c::State::kSuccess) {
     throw Error(ErrorKind::kInternal, "DuckDB refuses Headrace's table function");
   }

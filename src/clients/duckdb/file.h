@@ -1,12 +1,22 @@
 #pragma once
 
 #include <filesystem>
+#include <string>
+
+#include "clients/duckdb/library.h"
 
 // What must be known and done about a database file around DuckDB's own opening of it.
 namespace headrace::duckdb {
 
 // The path without symbolic links, even those to a file that is yet to be made.
 std::filesystem::path RealPath(const std::filesystem::path& path);
+
+// What a file's headers say about who can read it.
+struct FileFormat {
+  c::Version needs;     // Zero if DuckDB 1.5 is enough, and for what is no database.
+  std::string made_by;  // As in "2.0.1".
+};
+FileFormat FormatOf(const std::filesystem::path& path);
 
 // The functions below open the file, and closing it drops all POSIX locks that this process has on it. So
 // they are only for a file that is not open in this process.

@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "base/threads/backoff.h"
 #include "clients/duckdb/file.h"
+#include "clients/duckdb/library_search.h"
 #include "clients/duckdb/signed_zeros.h"
 
 namespace headrace::duckdb {
@@ -32,6 +33,7 @@ struct Setup {
   Access access;
   int64_t memory;
   Blocks blocks = Blocks::kUsual;
+  const c::Library* library = nullptr;  // By default, the one that the file needs.
 };
 
 fs::path SpillFolder(const fs::path& path, Access access) {
@@ -41,7 +43,7 @@ fs::path SpillFolder(const fs::path& path, Access access) {
   return (none ? "/tmp" : folder) / ("headrace-" + RandomId());
 }
 
-// Opens the database in DuckDB. Nothing if another process holds the file.
+// Opens the database in the current library. Nothing if another process holds the file.
 std::optional<Database::Handle> OpenHandle(const fs::path& path, const Setup& setup) {
   const Access access = setup.access;
   std::map<std::string, std::string> settings = {
@@ -56,8 +58,10 @@ std::optional<Database::Handle> OpenHandle(const fs::path& path, const Setup& se
       {"write_buffer_row_group_count", "1"},
   };
   if (access == Access::kWrite) KeepSignedZeros();
-  // The oldest format that stores text with one pass of hashing.
-  if (!fs::exists(path)) settings["storage_compatibility_version"] = "v1.3.0";
+  // The oldest format that stores text with one pass of hashing. It is for new files only, also attached
+  // ones, which from DuckDB 2.0 on would otherwise get the latest.
+  if (!fs::exists(path) || c::Library::Current().version() >= c::Version{2, 0})
+    settings["storage_compatibility_version"] = "v1.3.0";
   if (setup.blocks == Blocks::kSmall) settings["default_block_size"] = "16384";
   c::Owned<c::Config, &c::Api::destroy_config> config;
   api().create_config(config.address());
@@ -78,8 +82,8 @@ std::optional<Database::Handle> OpenHandle(const fs::path& path, const Setup& se
       .At(path.string());
 }
 
-// Opens the database, or returns null if another process holds the file.
-std::unique_ptr<Database> TryOpen(const fs::path& path, const Setup& setup) {
+// Opens and locks the file. Nothing if another process holds it.
+std::optional<Database::Instance> TryOpen(const fs::path& path, const Setup& setup) {
   const Access access = setup.access;
   const ErrorKind kind = access == Access::kRead ? ErrorKind::kSource : ErrorKind::kDestination;
   if (const std::optional<FileId> id = FileId::Of(path); id && !DescriptorsOf(*id).empty()) {
@@ -89,20 +93,21 @@ std::unique_ptr<Database> TryOpen(const fs::path& path, const Setup& setup) {
   std::optional<CreationLock> creation;
   if (access == Access::kWrite && ContentOf(path) == FileContent::kNone &&
       !creation.emplace(path).granted()) {
-    return nullptr;
+    return std::nullopt;
   }
   const FileContent content = ContentOf(path);
   const bool creating = content == FileContent::kNone && creation;
   if (creating) {
     fs::remove(path);
   } else if (!fs::exists(path)) {
-    if (access == Access::kWrite) return nullptr;
+    if (access == Access::kWrite) return std::nullopt;
     errno = ENOENT;
     throw SystemError(kind, fmt::format("open {}", path.string())).WithCode("ENOENT");
   } else if (content != FileContent::kDatabase) {
     throw Error(kind, fmt::format("{} is not a DuckDB database", path.string()), "check the path");
   }
-  std::unique_ptr<FileLock> lock;
+  const c::Library* library = setup.library != nullptr ? setup.library : &LibraryFor(path, FormatOf(path), kind);
+  const c::Using current(library);
   std::optional<Database::Handle> handle;
   try {
     if (auto opened = OpenHandle(path, setup)) handle.emplace(std::move(*opened));
@@ -110,15 +115,39 @@ std::unique_ptr<Database> TryOpen(const fs::path& path, const Setup& setup) {
     if (creating) fs::remove(path);
     throw;
   }
-  if (!handle) return nullptr;
-  lock = FileLock::TakeOver(path, access == Access::kWrite);
+  if (!handle) return std::nullopt;
+  std::unique_ptr<FileLock> lock = FileLock::TakeOver(path, access == Access::kWrite);
   if (!lock) {
-    DuckDbSession(**handle, nullptr, {}, kind).Try("PRAGMA disable_checkpoint_on_shutdown");
-    return nullptr;
+    DuckDbSession(*library, **handle, nullptr, {}, kind).Try("PRAGMA disable_checkpoint_on_shutdown");
+    return std::nullopt;
   }
   if (access == Access::kWrite) RemoveSpill(SpillFolder(path, access));
-  return std::make_unique<Database>(std::move(*handle), std::move(lock), path, access == Access::kWrite,
-                                    creating, setup.memory);
+  return Database::Instance{library, std::move(lock), std::move(*handle), creating};
+}
+
+// Repeats `attempt` until it has a result, for up to the lock timeout.
+template <typename Attempt>
+auto WaitForFile(const std::string& path, const SessionOptions& options, const Attempt& attempt) {
+  Backoff backoff({.first = std::chrono::milliseconds(50), .timeout = options.lock_timeout});
+  while (true) {
+    if (auto result = attempt()) return result;
+    if (!backoff.Wait(options.stop)) {
+      throw Error(ErrorKind::kTimeout, fmt::format("{} is locked by another program or run", path),
+                  fmt::format("close it there, or raise {}", OptionName("lock_timeout")));
+    }
+  }
+}
+
+Database::Opener FileOpener(const fs::path& path, FileId id, const Setup& setup) {
+  return [=](const c::Library& library, const SessionOptions& options) {
+    return WaitForFile(path, options,
+                       [&] {
+                         if (FileId::Of(path) != id) throw FileWasMoved(path);
+                         return TryOpen(
+                             path, {.access = setup.access, .memory = setup.memory, .library = &library});
+                       })
+        .value();
+  };
 }
 
 // The files that are open. An entry stays until its file is closed.
@@ -136,14 +165,17 @@ class Instances {
       if (database && entry.id != id) throw FileWasMoved(path);
       return database && (database->writable() || setup.access == Access::kRead) ? database : nullptr;
     }
-    std::unique_ptr<Database> opened = TryOpen(path, setup);
-    if (!opened) return nullptr;
+    std::optional<Database::Instance> instance = TryOpen(path, setup);
+    if (!instance) return nullptr;
+    const FileId opened_id = instance->lock->id();
+    auto opened = std::make_unique<Database>(std::move(*instance), FileOpener(path, opened_id, setup), path,
+                                             setup.access == Access::kWrite, setup.memory);
     database.reset(opened.release(), [this, path](Database* unused) {
       delete unused;
       const std::scoped_lock closing(mutex_);
       open_.erase(path);
     });
-    open_.emplace(path, Entry{database->file_id(), database->writable(), database});
+    open_.emplace(path, Entry{opened_id, database->writable(), database});
     return database;
   }
 
@@ -163,28 +195,44 @@ class Instances {
   std::map<fs::path, Entry> open_;
 };
 
+std::shared_ptr<Database> Share(const std::string& path, Setup setup, const SessionOptions& options) {
+  const fs::path canonical = RealPath(path);
+  setup.memory = EngineMemory(setup.access, options, PerProcess<Instances>().AnyIsWritten());
+  return WaitForFile(path, options, [&] { return PerProcess<Instances>().TryShare(canonical, setup); });
+}
+
+std::shared_ptr<Database> NewInMemory(const SessionOptions& options, Access use, bool may_move) {
+  const bool beside_writer = PerProcess<Instances>().AnyIsWritten();
+  const Setup setup{Access::kWrite,
+                    EngineMemory(beside_writer ? use : Access::kWrite, options, beside_writer)};
+  const Database::Opener open = [setup](const c::Library& library, const SessionOptions&) {
+    const c::Using current(&library);
+    return Database::Instance{&library, nullptr, OpenHandle({}, setup).value()};
+  };
+  return std::make_shared<Database>(open(c::Library::Shipped(), options), may_move ? open : nullptr,
+                                    fs::path(),
+                                    /*writable=*/true, setup.memory);
+}
+
 }  // namespace
 
 std::shared_ptr<Database> OpenFile(const std::string& path, Access access, const SessionOptions& options,
                                    Blocks blocks) {
-  const fs::path canonical = RealPath(path);
-  const Setup setup{access, EngineMemory(access, options, PerProcess<Instances>().AnyIsWritten()), blocks};
-  Backoff backoff({.first = std::chrono::milliseconds(50), .timeout = options.lock_timeout});
-  while (true) {
-    if (auto database = PerProcess<Instances>().TryShare(canonical, setup)) return database;
-    if (!backoff.Wait(options.stop)) {
-      throw Error(ErrorKind::kTimeout, fmt::format("{} is locked by another program or run", path),
-                  fmt::format("close it there, or raise {}", OptionName("lock_timeout")));
-    }
-  }
+  return Share(path, {.access = access, .blocks = blocks}, options);
+}
+
+std::shared_ptr<Database> OpenFileLike(const std::string& path, const std::string& model,
+                                       const SessionOptions& options) {
+  const c::Library* library = &LibraryFor(model, FormatOf(model), ErrorKind::kDestination);
+  return Share(path, {.access = Access::kWrite, .library = library}, options);
 }
 
 std::shared_ptr<Database> OpenInMemory(const SessionOptions& options, Access use) {
-  const bool beside_writer = PerProcess<Instances>().AnyIsWritten();
-  const Setup setup{Access::kWrite,
-                    EngineMemory(beside_writer ? use : Access::kWrite, options, beside_writer)};
-  return std::make_shared<Database>(*OpenHandle({}, setup), nullptr, fs::path(), /*writable=*/true,
-                                    /*created=*/false, setup.memory);
+  return NewInMemory(options, use, /*may_move=*/false);
+}
+
+std::shared_ptr<Database> OpenInMemoryForUser(const SessionOptions& options, Access use) {
+  return NewInMemory(options, use, /*may_move=*/true);
 }
 
 }  // namespace headrace::duckdb

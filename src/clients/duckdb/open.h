@@ -17,7 +17,14 @@ enum class Blocks { kUsual, kSmall };
 std::shared_ptr<Database> OpenFile(const std::string& path, Access access, const SessionOptions& options,
                                    Blocks blocks = Blocks::kUsual);
 
-// A new, empty database, which can be written. `use` decides its share of the memory limit.
+// Opens a file for writing, in the library that the file `model` needs.
+std::shared_ptr<Database> OpenFileLike(const std::string& path, const std::string& model,
+                                       const SessionOptions& options);
+
+// A new, empty database in the shipped library, which can be written. `use` decides its share of the memory
+// limit.
 std::shared_ptr<Database> OpenInMemory(const SessionOptions& options, Access use = Access::kWrite);
+// The same for the user's own SQL, which moves to a newer library if it attaches a file that needs one.
+std::shared_ptr<Database> OpenInMemoryForUser(const SessionOptions& options, Access use);
 
 }  // namespace headrace::duckdb

@@ -12,6 +12,7 @@
 #include "base/threads/cancel.h"
 #include "clients/common/watchdog.h"
 #include "clients/duckdb/decode.h"
+#include "clients/duckdb/library_search.h"
 #include "values/array_view.h"
 #include "values/format_value.h"
 
@@ -96,16 +97,69 @@ Error ErrorFrom(std::string_view message, ErrorKind kind) {
     const std::string_view rest = message.substr(at + kLineMark.size());
     line = ToInteger(rest.substr(0, rest.find(':'))).value_or(0);
   }
+  if (text.find("read a database file with version number 999") != std::string::npos) {
+    return Error(kind, "the statement reads a file that needs DuckDB 2.0 or later",
+                 "first ATTACH that file, with its path in single quotes")
+        .WithCode(code);
+  }
   const bool full = text.find("No space left") != std::string::npos;
   return Error(kind, text, full ? "free some disk space and run again" : "")
       .WithCode(code)
       .OnStatementLine(line > 1 ? line : 0);
 }
 
-DuckDbSession::DuckDbSession(c::Database database, std::shared_ptr<SessionHost> host, SessionOptions options,
-                             ErrorKind kind)
-    : host_(std::move(host)), options_(std::move(options)), kind_(kind) {
-  if (api().connect(database, connection_.address()) != c::State::kSuccess) Fail("cannot connect to DuckDB");
+Error DatabaseWasClosed() {
+  return {ErrorKind::kDestination, "the database could not be opened again in a newer DuckDB",
+          "close every session on it, and open it again"};
+}
+
+DuckDbSession::DuckDbSession(const c::Library& library, c::Database database,
+                             std::shared_ptr<SessionHost> host, SessionOptions options, ErrorKind kind)
+    : host_(std::move(host)), options_(std::move(options)), kind_(kind), library_(&library) {
+  Connect(database);
+}
+
+void DuckDbSession::Connect(c::Database database) {
+  const c::Using library(library_);
+  if (api().connect(database, connection_.emplace().address()) != c::State::kSuccess)
+    Fail("cannot connect to DuckDB");
+}
+
+c::Connection DuckDbSession::handle() const {
+  if (!connection_) throw DatabaseWasClosed();
+  return **connection_;
+}
+
+c::Using DuckDbSession::Enter(std::string_view sql) {
+  if (!host_) return c::Using(library_);
+  for (const std::filesystem::path& file : DatabaseFilesIn(sql)) {
+    const FileFormat format = FormatOf(file);
+    if (format.needs <= library_->version()) continue;
+    const c::Library& newer = LibraryFor(file, format, kind_);
+    try {
+      MoveTo(newer);
+    } catch (const Error& error) {
+      throw error.At(fmt::format("{} needs DuckDB {}", file.string(), format.needs.Text()));
+    }
+  }
+  return c::Using(library_);
+}
+
+void DuckDbSession::MoveTo(const c::Library& library) {
+  if (const std::string obstacle = state_.Obstacle(*this); !obstacle.empty()) {
+    throw Error(kind_, "the session cannot change to that version, since " + obstacle,
+                "ATTACH the file at the start of the session");
+  }
+  c::Database database = host_->Reopen(library, options_, [this] { connection_.reset(); });
+  library_ = &library;
+  Connect(database);
+  try {
+    const SessionState earlier = std::exchange(state_, {});
+    for (const std::string& statement : earlier.statements()) Change(statement);
+  } catch (const Error&) {
+    connection_.reset();  // The session must not go on with only some of its settings.
+    throw;
+  }
 }
 
 TextRows DuckDbSession::Execute(const std::string& sql) {
@@ -125,10 +179,12 @@ TextRows DuckDbSession::Execute(const std::string& sql) {
 }
 
 std::vector<ResultColumn> DuckDbSession::Describe(const std::string& query) {
+  const c::Using library = Enter(query);
   return ColumnsOf(*Prepare(query));
 }
 
 std::vector<c::OwnedType> DuckDbSession::ColumnTypes(const std::string& query) {
+  const c::Using library = Enter(query);
   const c::OwnedPrepared statement = Prepare(query);
   std::vector<c::OwnedType> types;
   for (c::Index i = 0; i < api().prepared_column_count(*statement); ++i) {
@@ -139,6 +195,7 @@ std::vector<c::OwnedType> DuckDbSession::ColumnTypes(const std::string& query) {
 
 bool DuckDbSession::Lacks(const std::string& catalog, const TableName& table) const {
   if ((table.schema + table.name).find('\0') != std::string::npos) return false;
+  const c::Using library(library_);
   c::Owned<c::TableDescription, &c::Api::destroy_table_description> description;
   api().describe_table(handle(), catalog.c_str(), table.schema.c_str(), table.name.c_str(),
                        description.address());
@@ -147,6 +204,7 @@ bool DuckDbSession::Lacks(const std::string& catalog, const TableName& table) co
 }
 
 void DuckDbSession::Read(const ReadRequest& request, BatchLimits limits, const BatchSink& sink) {
+  const c::Using library = Enter(request.sql);
   Perform(*Prepare(request.sql), [&](c::OwnedResult& result) {
     // The types may have changed, as when a view's file is replaced during the run. Decoding would then
     // read memory wrongly.
@@ -156,18 +214,30 @@ void DuckDbSession::Read(const ReadRequest& request, BatchLimits limits, const B
     };
     if (!std::ranges::equal(TypesOf(result), request.columns, fits))
       Fail("the columns' types changed during the run");
-    BatchBuilder batch(request.columns, limits, sink);
+    BatchBuilder batch(request.columns, limits, [&](const BatchPtr& rows, std::span<const Unfit> unfit) {
+      const c::Using outside(nullptr);
+      sink(rows, unfit);
+    });
     Fetch(request.sql, result, batch);
   });
 }
 
 void DuckDbSession::Run(const std::string& statement, const ScanSink& sink) {
+  const c::Using library = Enter(statement);
   const c::OwnedPrepared prepared = Prepare(statement);
   if (*prepared == nullptr) return;
-  const std::vector<ResultColumn> columns = ColumnsOf(*prepared);
+  RunPrepared(statement, *prepared, [&](const BatchPtr& batch) {
+    const c::Using outside(nullptr);
+    sink(batch);
+  });
+  state_.Note(statement);
+}
+
+void DuckDbSession::RunPrepared(const std::string& statement, c::Prepared prepared, const ScanSink& sink) {
+  const std::vector<ResultColumn> columns = ColumnsOf(prepared);
   const auto foreign = std::ranges::find_if(columns, &ResultColumn::needs_cast);
-  if (foreign == columns.end()) return Stream(statement, *prepared, sink);
-  if (api().prepared_type(*prepared) != c::StatementType::kSelect) {
+  if (foreign == columns.end()) return Stream(statement, prepared, sink);
+  if (api().prepared_type(prepared) != c::StatementType::kSelect) {
     throw Error(
         kind_,
         fmt::format("the statement would return column {} in a type that only a query can", foreign->name),
@@ -177,6 +247,7 @@ void DuckDbSession::Run(const std::string& statement, const ScanSink& sink) {
 }
 
 int64_t DuckDbSession::Change(const std::string& statement) {
+  const c::Using library = Enter(statement);
   int64_t rows = 0;
   Perform(*Prepare(statement), [&](c::OwnedResult& result) {
     rows = static_cast<int64_t>(api().rows_changed(result.address()));
@@ -191,6 +262,7 @@ int64_t DuckDbSession::Change(const std::string& statement) {
       rows = *static_cast<const int64_t*>(api().vector_data(api().chunk_vector(*chunk, 0)));
     }
   });
+  state_.Note(statement);
   return rows;
 }
 
@@ -203,6 +275,7 @@ void DuckDbSession::Commit() {
   ThrowIfStopped(options_.stop);
   if (host_) host_->RequireFile();
   in_transaction_ = false;
+  const c::Using library(library_);
   c::OwnedResult result;
   if (api().query(handle(), "COMMIT", result.address()) != c::State::kSuccess) {
     throw ErrorFrom(api().result_error(result.address()), kind_);
@@ -214,7 +287,9 @@ void DuckDbSession::Rollback() noexcept {
 }
 
 bool DuckDbSession::Try(const std::string& sql) const noexcept {
-  return api().query(handle(), sql.c_str(), c::OwnedResult().address()) == c::State::kSuccess;
+  const c::Using library(library_);
+  return connection_ &&
+         api().query(**connection_, sql.c_str(), c::OwnedResult().address()) == c::State::kSuccess;
 }
 
 c::OwnedPrepared DuckDbSession::Prepare(const std::string& sql) {
@@ -244,7 +319,7 @@ void DuckDbSession::Perform(c::Prepared statement, const std::function<void(c::O
     Fail(api().pending_error(*pending));
   }
   // Interrupts are set up only now, because DuckDB forgets an interrupt when a statement starts.
-  const auto interrupt = [this] { api().interrupt(handle()); };
+  const auto interrupt = [this] { library_->functions().interrupt(handle()); };
   const std::stop_callback on_stop(options_.stop, interrupt);
   clock_ = StatementClock(options_);
   const std::jthread timer = CancelWhenLate(clock_, interrupt);

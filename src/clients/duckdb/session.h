@@ -2,13 +2,15 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "api/warehouse.h"
 #include "base/error.h"
 #include "clients/common/statement_clock.h"
-#include "clients/duckdb/api.h"
+#include "clients/duckdb/library.h"
+#include "clients/duckdb/session_state.h"
 
 namespace headrace::duckdb {
 
@@ -17,6 +19,9 @@ inline constexpr std::string_view kCatalogError = "Catalog";
 
 // DuckDB's message as an Error.
 Error ErrorFrom(std::string_view message, ErrorKind kind);
+
+// The error for a database that `SessionHost::Reopen` has closed, and then failed to open.
+Error DatabaseWasClosed();
 
 class DuckDbSession;
 
@@ -29,14 +34,18 @@ class SessionHost {
   virtual void RequireFile() const = 0;
   // Called around each ATTACH and DETACH.
   virtual void LockAttachedFiles(DuckDbSession& session) = 0;
+  // Closes the database and opens it in another library, for a session that names a file which needs that.
+  // `disconnect` is called first. Throws, with nothing changed, if the database has other sessions.
+  virtual c::Database Reopen(const c::Library& library, const SessionOptions& options,
+                             const std::function<void()>& disconnect) = 0;
 };
 
 // One connection to a database.
 class DuckDbSession final : public WarehouseConnection {
  public:
   // `host` may be null. Statements that DuckDB refuses are errors of `kind`.
-  DuckDbSession(c::Database database, std::shared_ptr<SessionHost> host, SessionOptions options,
-                ErrorKind kind);
+  DuckDbSession(const c::Library& library, c::Database database, std::shared_ptr<SessionHost> host,
+                SessionOptions options, ErrorKind kind);
 
   TextRows Execute(const std::string& sql) override;
   std::vector<ResultColumn> Describe(const std::string& query) override;
@@ -53,10 +62,17 @@ class DuckDbSession final : public WarehouseConnection {
   // Whether there is surely no table or view of this name. A statement that fails for that reason takes far
   // longer, since DuckDB compares the name with all others to suggest one.
   bool Lacks(const std::string& catalog, const TableName& table) const;
+  c::Version version() const { return library_->version(); }
   bool in_transaction() const { return in_transaction_; }
-  c::Connection handle() const { return *connection_; }
+  // Throws if the database was closed and could not be opened again.
+  c::Connection handle() const;
 
  private:
+  void Connect(c::Database database);
+  // Makes the session's library the current one, after moving to one that reads the files which `sql` names.
+  [[nodiscard]] c::Using Enter(std::string_view sql);
+  void MoveTo(const c::Library& library);
+  void RunPrepared(const std::string& statement, c::Prepared prepared, const ScanSink& sink);
   // DuckDB turns some statements into several. This runs all but the last.
   c::OwnedPrepared Prepare(const std::string& sql);
   // Runs a statement, and lets `consume` fetch its result while a stop or the timeout can interrupt it.
@@ -68,7 +84,9 @@ class DuckDbSession final : public WarehouseConnection {
   std::shared_ptr<SessionHost> host_;
   SessionOptions options_;
   ErrorKind kind_;
-  c::Owned<c::Connection, &c::Api::disconnect> connection_;
+  const c::Library* library_;
+  std::optional<c::Owned<c::Connection, &c::Api::disconnect>> connection_;
+  SessionState state_;
   bool in_transaction_ = false;
   StatementClock clock_{options_};  // The clock of the statement that was last started.
 };

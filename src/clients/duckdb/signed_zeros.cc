@@ -8,7 +8,7 @@
 #include <cstdint>
 #include <span>
 
-#include "clients/duckdb/api.h"
+#include "clients/duckdb/library.h"
 
 namespace headrace::duckdb {
 namespace {
@@ -19,7 +19,7 @@ constexpr const char* kIsConstant = "_ZNK6duckdb14BaseStatistics10IsConstantEv";
 bool (*is_constant)(void* statistics) = nullptr;
 
 bool IsConstantUnlessFloat(void* statistics) {
-  const c::TypeId type = c::api().type_id(static_cast<c::LogicalType>(statistics));
+  const c::TypeId type = c::Library::Shipped().functions().type_id(static_cast<c::LogicalType>(statistics));
   return type != c::TypeId::kFloat && type != c::TypeId::kDouble && is_constant(statistics);
 }
 
@@ -37,9 +37,10 @@ std::span<const Elf64_Rela> RelocationsOf(const link_map& library) {
 // The library calls its exported functions through its global offset table, so that others can replace them.
 // The loader would do so only for a replacement in the global scope, which a Python module is not in.
 bool Redirect() {
-  void* const original = ::dlsym(c::Library(), kIsConstant);
+  void* const handle = c::Library::Shipped().handle();
+  void* const original = ::dlsym(handle, kIsConstant);
   link_map* library = nullptr;
-  if (original == nullptr || ::dlinfo(c::Library(), RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0)
+  if (original == nullptr || ::dlinfo(handle, RTLD_DI_LINKMAP, static_cast<void*>(&library)) != 0)
     return false;
   is_constant = reinterpret_cast<decltype(is_constant)>(original);
   const auto page_size = static_cast<uintptr_t>(::getpagesize());
@@ -61,6 +62,7 @@ bool Redirect() {
 }  // namespace
 
 bool KeepSignedZeros() {
+  if (c::Library::Current().version() >= c::Version{2, 0}) return true;
   static const bool redirected = Redirect();
   return redirected;
 }

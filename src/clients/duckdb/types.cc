@@ -63,6 +63,7 @@ NativeType InspectStruct(c::LogicalType type) {
     fields.push_back(arrow::field(name, part.nearest));
     native.needs_cast = native.needs_cast || part.needs_cast;
   }
+  if (fields.empty()) return AsText(native.id);
   native.nearest = arrow::struct_(fields);
   return native;
 }

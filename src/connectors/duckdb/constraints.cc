@@ -9,6 +9,7 @@
 #include "api/generated_column.h"
 #include "base/option_names.h"
 #include "clients/duckdb/sql_text.h"
+#include "connectors/duckdb/schemas.h"
 #include "sql/tokenizer.h"
 
 namespace headrace::duckdb {
@@ -20,9 +21,9 @@ TextRows AskAboutTable(Connection& connection, const std::string& catalog, const
   const DuckDbSql sql;
   return connection.Execute(fmt::format(
       "SELECT {} FROM duckdb_tables() WHERE database_name = {} AND lower(schema_name) = lower({}) "
-      "AND lower(table_name) = lower({})",
+      "AND lower(table_name) = lower({}) AND {}",
       list, sql.TextLiteral(catalog), sql.TextLiteral(table.schema.empty() ? "main" : table.schema),
-      sql.TextLiteral(table.name)));
+      sql.TextLiteral(table.name), InTopSchema(connection)));
 }
 
 }  // namespace

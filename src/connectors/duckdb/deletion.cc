@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "base/strings.h"
+#include "connectors/duckdb/schemas.h"
 #include "sql/tokenizer.h"
 
 namespace headrace::duckdb {
@@ -147,16 +148,16 @@ class BoundedDeletion final : public Deletion {
     int64_t all_spans = 0;
     TextRow own;
     for (TextRow& row : connection_.Execute(fmt::format(
-             "SELECT schema_name, table_name, estimated_size, table_oid, index_count, sql, comment"
+             "SELECT schema_name, table_name, estimated_size, table_oid, index_count, sql, comment, {}"
              " FROM duckdb_tables() WHERE database_name = {} AND estimated_size > {}",
-             dialect_.TextLiteral(database_.catalog()), kSpanRows))) {
+             InTopSchema(connection_), dialect_.TextLiteral(database_.catalog()), kSpanRows))) {
       all_spans += SpansOf(IntegerOrZero(row[2]));
-      if (dialect_.Canonical({*row[0], *row[1]}) == name) own = std::move(row);
+      if (row[7] == "true" && dialect_.Canonical({*row[0], *row[1]}) == name) own = std::move(row);
     }
     if (own.empty() || all_spans <= fitting || own[4] != "0") return std::nullopt;
     if (own[6].value_or("").find(kWideRowsMark) != std::string::npos) return std::nullopt;
     std::string definition = CopiableDefinition(own[5].value_or(""));
-    if (definition.empty()) return std::nullopt;
+    if (definition.empty() || IsInTrigger(name)) return std::nullopt;
     const int64_t stored = IntegerOrZero(own[2]);  // Deleted rows count too.
     return LargeTable{.name = TableName{*own[0], *own[1]},
                       .oid = *own[3],
@@ -164,6 +165,15 @@ class BoundedDeletion final : public Deletion {
                       .stored_rows = stored,
                       .has_marks = stored > rows,
                       .most_spans = fitting * SpansOf(stored) / all_spans};
+  }
+
+  // A copy would lose the table's triggers, and hide the deletions from them. A table that one writes to
+  // cannot be dropped.
+  bool IsInTrigger(const TableName& table) const {
+    if (database_.library().version() < c::Version{2, 0}) return false;
+    return Integer(fmt::format("SELECT count(*) FROM duckdb_triggers() WHERE lower(table_name) = lower({0})"
+                               " OR contains(lower(sql), lower({0}))",
+                               dialect_.TextLiteral(table.name))) > 0;
   }
 
   static int64_t SpansOf(int64_t rows) { return (rows + kSpanRows - 1) / kSpanRows; }

@@ -39,6 +39,10 @@ Diagnostics Diagnose(const std::string& path, const SessionOptions& options) {
   Diagnostics found{.versions = {{"DuckDB", row.at(0).value_or("")}}};
   if (file.empty()) return found;
   if (is_database) found.versions.push_back({"file format", row.at(1).value_or("unknown")});
+  if (is_database && FormatOf(file).needs != c::Version()) {
+    found.notices.push_back(fmt::format("The file needs a newer DuckDB than Headrace's own, so {} is used.",
+                                        database->library().path().lexically_normal().string()));
+  }
   if (exists) found.rights.push_back(RightToWrite(file, W_OK, "No table can be loaded."));
   found.rights.push_back(RightToWrite(file.parent_path(), W_OK | X_OK,
                                       "No table can be loaded, since DuckDB keeps its log beside the file."));

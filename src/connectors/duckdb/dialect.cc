@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "base/strings.h"
@@ -13,6 +14,7 @@
 #include "clients/duckdb/sql_text.h"
 #include "clients/duckdb/types.h"
 #include "connectors/duckdb/constraints.h"
+#include "connectors/duckdb/schemas.h"
 #include "source/named_tables.h"
 #include "source/unless_refused.h"
 
@@ -33,32 +35,35 @@ class DuckDbDialect final : public TransactionalDialect, public DuckDbSql {
   // A table is named with its catalog too, since a schema may have the name of the file.
   std::string Quote(const TableName& table) const override {
     if (table.schema == kTemporarySchema) return fmt::format("{}.{}", kTemporarySchema, Quote(table.name));
-    return fmt::format("{}.{}.{}", Quote(catalog_), Quote(SchemaOf(table)), Quote(table.name));
+    return fmt::format("{}.{}.{}", Quote(catalog_), QuoteSchema(SchemaOf(table)), Quote(table.name));
   }
 
   std::vector<TableInfo> ListTables(Connection& connection) override {
+    ReadNestedSchemas(connection);
     std::vector<TableInfo> tables;
     for (const TextRow& row : connection.Execute(fmt::format(
-             "SELECT CASE WHEN temporary THEN '{0}' ELSE schema_name END, table_name, kind, estimated_size "
-             "FROM"
-             " (SELECT database_name, schema_name, table_name, temporary, 'table' AS kind, estimated_size"
-             "  FROM duckdb_tables() UNION ALL"
-             "  SELECT database_name, schema_name, view_name, temporary, 'view', NULL"
+             "SELECT CASE WHEN temporary THEN '{0}' ELSE schema_name END, table_name, kind, estimated_size,"
+             " schema_oid FROM (SELECT database_name, schema_name, schema_oid, table_name, temporary,"
+             "  'table' AS kind, estimated_size FROM duckdb_tables() UNION ALL"
+             "  SELECT database_name, schema_name, schema_oid, view_name, temporary, 'view', NULL"
              "  FROM duckdb_views() WHERE NOT internal)"
              " WHERE (temporary OR database_name = {1}) AND schema_name <> '{2}' AND NOT "
-             "starts_with(table_name, '{3}')"
-             " ORDER BY 1, 2",
+             "starts_with(table_name, '{3}')",
              kTemporarySchema, TextLiteral(catalog_), kOwnSchema, kStagingPrefix))) {
-      tables.push_back(
-          {.name = TableName{*row[0], *row[1]}, .kind = *row[2], .estimated_rows = IntegerIn(row[3])});
+      tables.push_back({.name = TableName{FullSchema(row[4], row[0]), *row[1]},
+                        .kind = *row[2],
+                        .estimated_rows = IntegerIn(row[3])});
     }
+    std::ranges::sort(tables, {}, &TableInfo::name);
     return tables;
   }
 
   std::optional<TableName> FindTable(Connection& connection, std::span<const NamePart> typed) override {
-    if (typed.size() == 3 && Matches(typed[0], catalog_)) typed = typed.subspan(1);
-    if (typed.empty() || typed.size() > 2) return std::nullopt;
-    std::vector<NamePart> schemas(typed.begin(), typed.end() - 1);
+    if (typed.empty()) return std::nullopt;
+    std::vector<NamePart> schemas;
+    if (typed.size() > 2 && Matches(typed[0], catalog_))
+      schemas.push_back(Dotted(typed.subspan(1, typed.size() - 2)));
+    if (typed.size() > 1) schemas.push_back(Dotted(typed.first(typed.size() - 1)));
     if (schemas.empty()) {
       schemas.push_back({.text = std::string(kTemporarySchema)});
       schemas.push_back({.text = *connection.Execute("SELECT current_schema()").at(0).at(0)});
@@ -219,9 +224,9 @@ class DuckDbDialect final : public TransactionalDialect, public DuckDbSql {
     for (const TextRow& row : connection.Execute(
              fmt::format("SELECT schema_name, table_name, column_name, CASE WHEN table_oid NOT IN"
                          " (SELECT view_oid FROM duckdb_views()) AND column_default IS NULL THEN "
-                         "data_type_id || data_type END"
-                         " FROM duckdb_columns() WHERE database_name = {} ORDER BY table_oid, column_index",
-                         TextLiteral(catalog_)))) {
+                         "data_type_id || data_type END FROM duckdb_columns()"
+                         " WHERE database_name = {} AND {} ORDER BY table_oid, column_index",
+                         TextLiteral(catalog_), InTopSchema(connection)))) {
       listing[Canonical({*row[0], *row[1]})].push_back({row[2].value_or(""), row[3].value_or("")});
     }
     return listing;
@@ -233,9 +238,10 @@ class DuckDbDialect final : public TransactionalDialect, public DuckDbSql {
 
   std::map<TableName, std::string> ReadComments(Connection& connection) const override {
     std::map<TableName, std::string> comments;
-    for (const TextRow& row : connection.Execute("SELECT schema_name, table_name, comment FROM "
-                                                 "duckdb_tables() WHERE comment <> '' AND database_name = " +
-                                                 TextLiteral(catalog_))) {
+    for (const TextRow& row :
+         connection.Execute(fmt::format("SELECT schema_name, table_name, comment FROM duckdb_tables()"
+                                        " WHERE comment <> '' AND database_name = {} AND {}",
+                                        TextLiteral(catalog_), InTopSchema(connection)))) {
       comments[{*row[0], *row[1]}] = *row[2];
     }
     return comments;
@@ -247,6 +253,36 @@ class DuckDbDialect final : public TransactionalDialect, public DuckDbSql {
 
  private:
   static std::string SchemaOf(const TableName& table) { return table.schema.empty() ? "main" : table.schema; }
+
+  static NamePart Dotted(std::span<const NamePart> parts) {
+    std::vector<std::string> texts;
+    for (const NamePart& part : parts) texts.push_back(part.text);
+    return {.text = Join(texts, ".")};
+  }
+
+  void ReadNestedSchemas(Connection& connection) {
+    auto nested = NestedSchemas(connection, catalog_);
+    const std::scoped_lock lock(nested_mutex_);
+    nested_ = std::move(nested);
+  }
+
+  // The name of a schema that the catalog lists with this oid and name.
+  std::string FullSchema(const TextCell& oid, const TextCell& name) const {
+    const std::scoped_lock lock(nested_mutex_);
+    const auto found = nested_.find(oid.value_or(""));
+    return found == nested_.end() ? name.value_or("") : Join(found->second, ".");
+  }
+
+  std::string QuoteSchema(const std::string& schema) const {
+    const std::scoped_lock lock(nested_mutex_);
+    for (const auto& [oid, path] : nested_) {
+      if (Join(path, ".") != schema) continue;
+      std::vector<std::string> parts;
+      for (const std::string& part : path) parts.push_back(Quote(part));
+      return Join(parts, ".");
+    }
+    return Quote(schema);
+  }
 
   // The name and the definition of each of the user's macros.
   static TextRows Macros(Connection& connection) {
@@ -282,10 +318,11 @@ class DuckDbDialect final : public TransactionalDialect, public DuckDbSql {
   std::string DefinitionOf(Connection& connection, const TableName& table) {
     if (!definitions_) {
       const TextRows rows = connection.Execute(
-          "SELECT schema_name, table_name, sql FROM duckdb_tables() WHERE database_name = " +
+          "SELECT schema_name, table_name, sql, schema_oid FROM duckdb_tables() WHERE database_name = " +
           TextLiteral(catalog_));
       definitions_.emplace();
-      for (const TextRow& row : rows) (*definitions_)[{*row[0], *row[1]}] = TextOfRows({TextRow{row[2]}});
+      for (const TextRow& row : rows)
+        (*definitions_)[{FullSchema(row[3], row[0]), *row[1]}] = TextOfRows({TextRow{row[2]}});
     }
     return (*definitions_)[{SchemaOf(table), table.name}];
   }
@@ -296,6 +333,8 @@ class DuckDbDialect final : public TransactionalDialect, public DuckDbSql {
   std::map<TableName, TableName> spellings_;  // The names in `tables_`, by their canonical forms.
   std::optional<std::map<TableName, std::string>> definitions_;
   std::set<std::string> row_makers_;
+  mutable std::mutex nested_mutex_;
+  std::map<std::string, std::vector<std::string>> nested_;  // Known once the tables have been listed.
 };
 
 }  // namespace

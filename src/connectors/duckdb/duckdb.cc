@@ -104,7 +104,8 @@ std::string PathOf(const Location& location) {
 
 std::shared_ptr<Database> Open(const Location& location, Access access, const SessionOptions& options) {
   const std::string path = PathOf(location);
-  return path == kInMemory ? duckdb::OpenInMemory(options, access) : duckdb::OpenFile(path, access, options);
+  return path == kInMemory ? duckdb::OpenInMemoryForUser(options, access)
+                           : duckdb::OpenFile(path, access, options);
 }
 
 std::unique_ptr<Source> OpenSource(const Location& location, const SourceOptions& options) {
@@ -168,7 +169,7 @@ bool HoldsMoreThanScratch(Database& database, const SessionOptions& options) {
 std::shared_ptr<Database> OpenScratchFile(const std::string& beside, const SessionOptions& options) {
   const std::string path = duckdb::RealPath(beside).replace_filename(std::string(kScratchPrefix) + ".duckdb");
   while (true) {
-    std::shared_ptr<Database> database = duckdb::OpenFile(path, Access::kWrite, options);
+    std::shared_ptr<Database> database = duckdb::OpenFileLike(path, beside, options);
     if (database->created() || HoldsMoreThanScratch(*database, options)) return database;
     std::filesystem::remove(path + ".wal");  // A killed check left the file.
     std::filesystem::remove(path);

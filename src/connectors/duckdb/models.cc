@@ -82,7 +82,9 @@ constexpr ModelAdapter kAdapter = {
     .scratch_schema = "temp.main",
     .list_views =
         "SELECT view_name FROM duckdb_views() WHERE database_name = current_database()"
-        " AND lower(schema_name) = lower({0}) AND NOT internal",
+        " AND lower(schema_name) = lower({0}) AND NOT internal AND schema_oid NOT IN (SELECT oid FROM"
+        " (FROM duckdb_schemas() UNION ALL BY NAME SELECT NULL::BIGINT AS parent_schema_oid)"
+        " WHERE parent_schema_oid IS NOT NULL)",
     .integer = "INTEGER",
     .big_integer = "BIGINT",
     .real = "DOUBLE",

@@ -26,11 +26,8 @@ class DuckDbScripts final : public ScriptEngine {
     return rows;
   }
 
-  // Transactions do not nest, and the attempt aborts the open one. Outside one, each statement has a new id.
-  bool HasConflictingTransaction(Connection& session) const override {
-    const TextRows first = session.Execute("SELECT txid_current()");
-    return session.Execute("SELECT txid_current()") == first;
-  }
+  // Transactions do not nest, and the attempt aborts the open one.
+  bool HasConflictingTransaction(Connection& session) const override { return HasOpenTransaction(session); }
 
  private:
   std::shared_ptr<Database> database_;

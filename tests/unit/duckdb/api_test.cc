@@ -1,8 +1,7 @@
-#include "clients/duckdb/api.h"
-
 #include <gtest/gtest.h>
 
 #include "base/error.h"
+#include "clients/duckdb/library.h"
 
 namespace headrace::duckdb::c {
 namespace {
