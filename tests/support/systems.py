@@ -198,13 +198,19 @@ class DuckDbFile(_Destination):
         self.folder = folder
         self.location = folder / "warehouse.duckdb"
         # Headrace would make the file in an older format than that of the DuckDB which is being tested.
-        if not duckdb.__version__.startswith("1."):
+        self._is_premade = not duckdb.__version__.startswith("1.")
+        if self._is_premade:
             folder.mkdir(parents=True, exist_ok=True)
             connect_duckdb(self.location).close()
 
     def execute(self, sql, parameters=None):
         with connect_duckdb(self.location) as connection:
             return connection.execute(sql, parameters).fetchall()
+
+    def files(self):
+        found = super().files()
+        is_as_made = self._is_premade and found == [self.location.name] and not self.execute("SHOW ALL TABLES")
+        return [] if is_as_made else found
 
     def is_database(self):
         # A kill while DuckDB makes the file leaves less than its three headers.

@@ -47,6 +47,21 @@ std::vector<fs::path> FoldersIn(const char* variable) {
   return folders;
 }
 
+std::vector<fs::path> ActiveEnvironments() {
+  std::vector<fs::path> roots;
+  for (const fs::path& folder : PythonPath()) {
+    const fs::path root = folder.parent_path().parent_path().parent_path();
+    std::error_code ignored;
+    const bool is_environment =
+        fs::exists(root / "pyvenv.cfg", ignored) || fs::exists(root / "conda-meta", ignored);
+    if (folder.filename() == "site-packages" && is_environment) roots.push_back(root);
+  }
+  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
+    std::ranges::copy(FoldersIn(variable), std::back_inserter(roots));
+  }
+  return roots;
+}
+
 std::vector<fs::path> EnvironmentRoots() {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): that is how the kernel hands it over.
   const fs::path program(reinterpret_cast<const char*>(::getauxval(AT_EXECFN)));
@@ -54,9 +69,7 @@ std::vector<fs::path> EnvironmentRoots() {
   std::error_code ignored;
   if (program.parent_path().filename() == "bin")
     roots.push_back(fs::absolute(program, ignored).parent_path().parent_path());
-  for (const char* variable : {"VIRTUAL_ENV", "CONDA_PREFIX"}) {
-    std::ranges::copy(FoldersIn(variable), std::back_inserter(roots));
-  }
+  std::ranges::copy(ActiveEnvironments(), std::back_inserter(roots));
   for (const fs::path& folder : FoldersIn("PATH")) {
     roots.push_back(folder / "..");
     // pyenv's programs only stand for those of its Pythons.

@@ -11,8 +11,12 @@ namespace headrace {
 // The absolute entries of a variable such as PATH.
 std::vector<std::filesystem::path> FoldersIn(const char* variable);
 
-// The folders that have a bin/ and a lib/: the program's own, the active virtual and conda environments,
-// those on PATH, and the user's.
+// The virtual and conda environments that the user works in: that of the Python which runs Headrace, and the
+// activated ones.
+std::vector<std::filesystem::path> ActiveEnvironments();
+
+// The folders that have a bin/ and a lib/: the program's own, the active environments, those
+// on PATH, and the user's.
 std::vector<std::filesystem::path> EnvironmentRoots();
 
 // The folders that may hold Python packages, nearest first: those of the Python that runs Headrace, the one

@@ -135,7 +135,12 @@ std::unique_ptr<DuckDbSession> Database::Connect(const SessionOptions& options, 
   ++sessions_;
   std::shared_ptr<SessionHost> host(this, [self = shared_from_this()](SessionHost*) { --self->sessions_; });
   auto session = std::make_unique<DuckDbSession>(*library_, handle(), std::move(host), options, kind);
-  if (wide_rows_) session->Change("SET streaming_buffer_size = '1KB'");
+  if (wide_rows_) {
+    session->Change("SET streaming_buffer_size = '1KB'");
+  } else if (library_->version() >= c::kVersion2) {
+    session->Change(
+        "SET streaming_buffer_size = '1MB'");  // As before 2.0, which reads ten times as far ahead.
+  }
   return session;
 }
 
@@ -245,13 +250,15 @@ void Database::ReviewTables() {
 
 void Database::Tidy() {
   const auto any = [&](const std::string& rows) { return !Own().Execute(rows + " LIMIT 1").empty(); };
+  // DuckDB 2.0 finds the catalog's name ambiguous here, if a schema has it too.
+  const auto drop_schema = [&](std::string_view name) { Own().Try("DROP SCHEMA " + Enclose(name, '"')); };
   const std::string own_schema = Schema(kOwnSchema);
   if (any(fmt::format("FROM duckdb_schemas() SELECT 1 WHERE schema_name = '{}'", kOwnSchema))) {
     const std::string ledger = fmt::format("{}.{}", own_schema, kLedgerTable);
     if (Own().Try("DESCRIBE " + ledger) && !any("FROM " + ledger)) Own().Try("DROP TABLE " + ledger);
-    Own().Try("DROP SCHEMA " + own_schema);
+    drop_schema(kOwnSchema);
   }
-  for (const std::string& schema : made_schemas_) Own().Try("DROP SCHEMA " + Schema(schema));
+  for (const std::string& schema : made_schemas_) drop_schema(schema);
 
   const auto holds = [&](std::string_view kind) {
     return any(fmt::format(

@@ -94,9 +94,8 @@ FileFormat FormatOf(const fs::path& path) {
   if (version < Headers::kFormatOf20) return {};
   const std::string maker = headers.Maker();
   // A format that is not known here is read by the version that wrote it.
-  return {
-      version == Headers::kFormatOf20 ? c::Version{2, 0} : std::max(c::Version{2, 1}, c::Version::Of(maker)),
-      maker};
+  return {version == Headers::kFormatOf20 ? c::kVersion2 : std::max(c::Version{2, 1}, c::Version::Of(maker)),
+          maker};
 }
 
 FileContent ContentOf(const fs::path& path) {

@@ -30,6 +30,8 @@ struct Version {
   auto operator<=>(const Version&) const = default;
 };
 
+inline constexpr Version kVersion2{2, 0};
+
 // Throws kInternal if a library of this version, such as "v1.4.3", is too old for `Api`.
 void CheckVersion(std::string_view version);
 // The version of what `dlopen` has loaded. Empty if that is not DuckDB.

@@ -91,12 +91,8 @@ std::string Word(const std::string& path) {
 // pip on PATH may belong to any Python, so only an environment's own pip is trusted to choose the folder.
 std::string InstallCommand(c::Version needed) {
   const std::string install = fmt::format("install --upgrade 'duckdb>={}'", needed.Text());
-  for (const fs::path& folder : PackageFolders()) {
-    if (folder.filename() != "site-packages" || ::access(folder.c_str(), W_OK) != 0) continue;
-    std::error_code ignored;
-    const fs::path root = fs::canonical(folder / "../../..", ignored);
-    const bool is_isolated = Exists(root / "pyvenv.cfg") || Exists(root / "conda-meta");
-    if (root.is_absolute() && is_isolated && Exists(root / "bin/pip"))
+  for (const fs::path& root : ActiveEnvironments()) {
+    if (Exists(root / "bin/pip") && ::access((root / "lib").c_str(), W_OK) == 0)
       return fmt::format("{} {}", Word(root / "bin/pip"), install);
   }
   const fs::path own = OwnPackageFolder();

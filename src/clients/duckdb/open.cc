@@ -58,10 +58,13 @@ std::optional<Database::Handle> OpenHandle(const fs::path& path, const Setup& se
       {"write_buffer_row_group_count", "1"},
   };
   if (access == Access::kWrite) KeepSignedZeros();
+  const bool is_version_2 = c::Library::Current().version() >= c::kVersion2;
   // The oldest format that stores text with one pass of hashing. It is for new files only, also attached
   // ones, which from DuckDB 2.0 on would otherwise get the latest.
-  if (!fs::exists(path) || c::Library::Current().version() >= c::Version{2, 0})
-    settings["storage_compatibility_version"] = "v1.3.0";
+  if (!fs::exists(path) || is_version_2) settings["storage_compatibility_version"] = "v1.3.0";
+  // As before 2.0, a transaction survives the question whether a table exists.
+  if (is_version_2)
+    settings["default_transaction_invalidation_policy"] = "SYNTACTIC_ERRORS_DO_NOT_INVALIDATE";
   if (setup.blocks == Blocks::kSmall) settings["default_block_size"] = "16384";
   c::Owned<c::Config, &c::Api::destroy_config> config;
   api().create_config(config.address());
@@ -106,7 +109,8 @@ std::optional<Database::Instance> TryOpen(const fs::path& path, const Setup& set
   } else if (content != FileContent::kDatabase) {
     throw Error(kind, fmt::format("{} is not a DuckDB database", path.string()), "check the path");
   }
-  const c::Library* library = setup.library != nullptr ? setup.library : &LibraryFor(path, FormatOf(path), kind);
+  const c::Library* library =
+      setup.library != nullptr ? setup.library : &LibraryFor(path, FormatOf(path), kind);
   const c::Using current(library);
   std::optional<Database::Handle> handle;
   try {

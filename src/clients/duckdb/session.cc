@@ -193,14 +193,19 @@ std::vector<c::OwnedType> DuckDbSession::ColumnTypes(const std::string& query) {
   return types;
 }
 
-bool DuckDbSession::Lacks(const std::string& catalog, const TableName& table) const {
+bool DuckDbSession::Lacks(const std::string& catalog, const TableName& table) {
   if ((table.schema + table.name).find('\0') != std::string::npos) return false;
   const c::Using library(library_);
   c::Owned<c::TableDescription, &c::Api::destroy_table_description> description;
   api().describe_table(handle(), catalog.c_str(), table.schema.c_str(), table.name.c_str(),
                        description.address());
   const char* error = api().table_description_error(*description);
-  return error != nullptr && std::string_view(error).starts_with("No table with that");
+  if (error == nullptr || !std::string_view(error).starts_with("No table with that")) return false;
+  // From 2.0 on, DuckDB says that of a view too.
+  return version() < c::kVersion2 ||
+         Execute(fmt::format("SELECT 1 FROM duckdb_views() WHERE lower(view_name) = lower({})",
+                             Enclose(table.name, '\'')))
+             .empty();
 }
 
 void DuckDbSession::Read(const ReadRequest& request, BatchLimits limits, const BatchSink& sink) {

@@ -61,7 +61,7 @@ class DuckDbSession final : public WarehouseConnection {
   std::vector<c::OwnedType> ColumnTypes(const std::string& query);
   // Whether there is surely no table or view of this name. A statement that fails for that reason takes far
   // longer, since DuckDB compares the name with all others to suggest one.
-  bool Lacks(const std::string& catalog, const TableName& table) const;
+  bool Lacks(const std::string& catalog, const TableName& table);
   c::Version version() const { return library_->version(); }
   bool in_transaction() const { return in_transaction_; }
   // Throws if the database was closed and could not be opened again.

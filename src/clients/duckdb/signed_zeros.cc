@@ -62,7 +62,7 @@ bool Redirect() {
 }  // namespace
 
 bool KeepSignedZeros() {
-  if (c::Library::Current().version() >= c::Version{2, 0}) return true;
+  if (c::Library::Current().version() >= c::kVersion2) return true;
   static const bool redirected = Redirect();
   return redirected;
 }

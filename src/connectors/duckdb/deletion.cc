@@ -170,7 +170,7 @@ class BoundedDeletion final : public Deletion {
   // A copy would lose the table's triggers, and hide the deletions from them. A table that one writes to
   // cannot be dropped.
   bool IsInTrigger(const TableName& table) const {
-    if (database_.library().version() < c::Version{2, 0}) return false;
+    if (database_.library().version() < c::kVersion2) return false;
     return Integer(fmt::format("SELECT count(*) FROM duckdb_triggers() WHERE lower(table_name) = lower({0})"
                                " OR contains(lower(sql), lower({0}))",
                                dialect_.TextLiteral(table.name))) > 0;

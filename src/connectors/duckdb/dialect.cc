@@ -196,7 +196,7 @@ class DuckDbDialect final : public TransactionalDialect, public DuckDbSql {
 
   std::optional<std::vector<Column>> FindColumns(Connection& connection,
                                                  const TableName& table) const override {
-    const auto* session = dynamic_cast<const DuckDbSession*>(&connection);
+    auto* session = dynamic_cast<DuckDbSession*>(&connection);
     if (session != nullptr && table.schema != kTemporarySchema &&
         session->Lacks(catalog_, {SchemaOf(table), table.name}))
       return std::nullopt;

@@ -17,7 +17,7 @@ constexpr std::string_view kSchemas =
 // A connection through Python's driver may be of any version.
 bool MayNest(const Connection& connection) {
   const auto* session = dynamic_cast<const DuckDbSession*>(&connection);
-  return session == nullptr || session->version() >= c::Version{2, 0};
+  return session == nullptr || session->version() >= c::kVersion2;
 }
 
 }  // namespace

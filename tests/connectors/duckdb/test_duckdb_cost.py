@@ -22,7 +22,7 @@ def original(tmp_path_factory):
         CREATE SCHEMA w; CREATE TABLE w.w."T(" {DEFINITION};
         INSERT INTO w.w."T(" SELECT i, 1, NULL FROM range({ROWS}) AS r(i);
         COMMENT ON TABLE w.w."T(" IS 'mine'; COMMENT ON COLUMN w.w."T(".k IS 'it''s the key';
-        CREATE VIEW v AS FROM w.w."T(" """
+        CREATE VIEW v AS FROM query('FROM w.w."T("')"""
     return duckdb_file(tmp_path_factory.mktemp("large") / "w.duckdb", script)
 
 
