@@ -209,7 +209,9 @@ class DuckDbFile(_Destination):
 
     def files(self):
         found = super().files()
-        is_as_made = self._is_premade and found == [self.location.name] and not self.execute("SHOW ALL TABLES")
+        is_as_made = (
+            self._is_premade and found == [self.location.name] and not self.execute("SHOW ALL TABLES")
+        )
         return [] if is_as_made else found
 
     def is_database(self):

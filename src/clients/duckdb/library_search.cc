@@ -116,6 +116,7 @@ const c::Library& Search(const std::string& need, c::Version needed, ErrorKind k
       if (problem.empty() && error.code() != "old") problem = error.what();
     }
   }
+  if (c::Library::Shipped().version() >= needed) return c::Library::Shipped();  // The user has replaced it.
   throw Error(kind,
               problem.empty() ? need + ", which is not installed"
                               : fmt::format("{}, which cannot be loaded: {}", need, problem),

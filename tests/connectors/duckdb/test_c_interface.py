@@ -53,8 +53,11 @@ def call(name, returned):
 
 @pytest.fixture(scope="module")
 def header():
-    """The installed version's duckdb.h, from the crate in which DuckDB's makers publish its sources."""
-    version = call("duckdb_library_version", ctypes.c_char_p).decode().removeprefix("v")
+    return header_of(call("duckdb_library_version", ctypes.c_char_p).decode().removeprefix("v"))
+
+
+def header_of(version):
+    """A version's duckdb.h, from the crate in which DuckDB's makers publish its sources."""
     kept = ENV / f"var/cache/headrace/duckdb-{version}.h"
     if not kept.exists():
         major, minor, patch = map(int, version.split("."))
@@ -117,6 +120,11 @@ def compiler_errors(api, header):
 
 def test_the_declarations_agree_with_the_header(header):
     assert compiler_errors(API, header) == ""
+
+
+@pytest.mark.slow
+def test_the_declarations_agree_with_the_header_of_2_0():
+    assert compiler_errors(API, header_of("2.0.1")) == ""
 
 
 def test_the_chunk_size_is_the_librarys():
