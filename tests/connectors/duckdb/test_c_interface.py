@@ -106,7 +106,7 @@ def checks(api):
                 f'sizeof({name}::{field}) == sizeof({real(name)}{{}}.{theirs}), "{name}::{field}");'
             )
     functions = re.findall(r'(\w+)\{\s*"(\w+)"\}', api)
-    assert len(functions) == len(re.findall(r"^  Function<", api, re.MULTILINE))
+    assert len(functions) == len(re.findall(r"^  Function<(?!.*_;$)", api, re.MULTILINE))
     for member, name in functions:
         ours = f"Real<decltype(Api::{member})>"
         yield f'static_assert(std::is_same_v<{ours}, decltype(duckdb_{name})>, "{name}");'

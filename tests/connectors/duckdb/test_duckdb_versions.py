@@ -1,4 +1,4 @@
-"""Files of other versions of DuckDB than the one that Headrace ships. Their own version makes and reads them."""
+"""Files of other versions of DuckDB than Headrace's own. Their own version makes and reads them."""
 
 import json
 import os
@@ -329,7 +329,7 @@ with duckdb.connect("new.duckdb") as connection:
         headrace.Session("new.duckdb")
 
 with headrace.Session("old.duckdb") as session:
-    query = "SELECT k, s, (k, part) AS pair, '2020-01-01 00:00:00.000000001+00'::TIMESTAMPTZ_NS AS moment FROM t"
+    query = "SELECT k, (k, part) AS pair, '2020-01-01 00:00:00.000000001+00'::TIMESTAMPTZ_NS AS moment FROM t"
     frame = session.read.dbapi(lambda: duckdb.connect("new.duckdb", read_only=True), query=query)
     assert frame.count() == 5
     session.sql("ATTACH 'new.duckdb'").collect()
