@@ -17,6 +17,7 @@
 #include "connectors/duckdb/dialect.h"
 #include "connectors/duckdb/loader.h"
 #include "connectors/duckdb/models.h"
+#include "connectors/duckdb/schemas.h"
 #include "connectors/duckdb/scripts.h"
 #include "source/sql_source.h"
 #include "warehouse/destination.h"
@@ -72,6 +73,8 @@ class DuckDbWarehouse final : public Warehouse {
   }
 
   std::unique_ptr<TableLock> Lock(const TableName& table, const SessionOptions& options) override {
+    if (table.schema.find('.') != std::string::npos)
+      duckdb::RequireTopSchema(*Connect(options), database_->catalog(), table.schema);
     return database_->Lock(dialect_->Canonical(table), options);
   }
 

@@ -4,6 +4,7 @@
 
 #include <set>
 
+#include "base/option_names.h"
 #include "base/strings.h"
 #include "clients/duckdb/session.h"
 
@@ -46,6 +47,14 @@ std::map<std::string, std::vector<std::string>> NestedSchemas(Connection& connec
     if (path.size() > 1) nested.emplace(oid.value_or(""), std::move(path));
   }
   return nested;
+}
+
+void RequireTopSchema(Connection& connection, const std::string& catalog, const std::string& schema) {
+  for (const auto& [oid, path] : NestedSchemas(connection, catalog)) {
+    if (!EqualIgnoringCase(Join(path, "."), schema)) continue;
+    throw Error(ErrorKind::kDestination, fmt::format("{} is a nested schema, which takes no loads", schema),
+                fmt::format("choose another schema with {}", OptionName("into")));
+  }
 }
 
 std::string InTopSchema(const Connection& connection) {

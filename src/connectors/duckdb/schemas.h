@@ -16,6 +16,9 @@ namespace headrace::duckdb {
 std::map<std::string, std::vector<std::string>> NestedSchemas(Connection& connection,
                                                               const std::string& catalog);
 
+// Throws kDestination if `schema` is Headrace's name for a nested one. A load would make a namesake of that.
+void RequireTopSchema(Connection& connection, const std::string& catalog, const std::string& schema);
+
 // The condition that a row of a catalog function, such as duckdb_tables(), is in no nested schema.
 std::string InTopSchema(const Connection& connection);
 

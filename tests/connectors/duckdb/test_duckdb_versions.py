@@ -163,6 +163,7 @@ def test_a_nested_schema_is_not_taken_for_its_namesake(active, tmp_path):
     copy(path, old, "--table", "*.*", "--into", "{schema}.{table}")
     copy(path, old, "--table", "a.b.t", "--into", "named")
     assert duckdb_rows(old, 'FROM "a.b".t, b.t AS top, named') == [("nested", 1, "nested")]
+    assert "nested schema" in fail("copy", old, path, "--table", "named", "--into", '"a.b".u')
     copy(":memory:", path, "--query", "SELECT 2 AS k", "--into", "b.t", "--mode", "merge", "--key", "k")
     assert active.rows(path, "SELECT x, k FROM a.b.t AS nested, b.t AS top ORDER BY k") == [
         ("nested", 1),
