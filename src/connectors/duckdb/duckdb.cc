@@ -17,6 +17,7 @@
 #include "connectors/duckdb/dialect.h"
 #include "connectors/duckdb/loader.h"
 #include "connectors/duckdb/models.h"
+#include "connectors/duckdb/schemas.h"
 #include "connectors/duckdb/scripts.h"
 #include "source/sql_source.h"
 #include "warehouse/destination.h"
@@ -72,6 +73,8 @@ class DuckDbWarehouse final : public Warehouse {
   }
 
   std::unique_ptr<TableLock> Lock(const TableName& table, const SessionOptions& options) override {
+    if (table.schema.find('.') != std::string::npos)
+      duckdb::RequireTopSchema(*Connect(options), database_->catalog(), table.schema);
     return database_->Lock(dialect_->Canonical(table), options);
   }
 
@@ -104,7 +107,8 @@ std::string PathOf(const Location& location) {
 
 std::shared_ptr<Database> Open(const Location& location, Access access, const SessionOptions& options) {
   const std::string path = PathOf(location);
-  return path == kInMemory ? duckdb::OpenInMemory(options, access) : duckdb::OpenFile(path, access, options);
+  return path == kInMemory ? duckdb::OpenInMemoryForUser(options, access)
+                           : duckdb::OpenFile(path, access, options);
 }
 
 std::unique_ptr<Source> OpenSource(const Location& location, const SourceOptions& options) {
@@ -168,7 +172,7 @@ bool HoldsMoreThanScratch(Database& database, const SessionOptions& options) {
 std::shared_ptr<Database> OpenScratchFile(const std::string& beside, const SessionOptions& options) {
   const std::string path = duckdb::RealPath(beside).replace_filename(std::string(kScratchPrefix) + ".duckdb");
   while (true) {
-    std::shared_ptr<Database> database = duckdb::OpenFile(path, Access::kWrite, options);
+    std::shared_ptr<Database> database = duckdb::OpenFileLike(path, beside, options);
     if (database->created() || HoldsMoreThanScratch(*database, options)) return database;
     std::filesystem::remove(path + ".wal");  // A killed check left the file.
     std::filesystem::remove(path);
