@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "storage/s3/read_ahead.h"
 
 namespace headrace::files {
 namespace {
@@ -19,22 +20,27 @@ using BufferResult = arrow::Result<std::shared_ptr<arrow::Buffer>>;
 class Download final : public arrow::io::RandomAccessFile {
  public:
   Download(std::shared_ptr<const Bucket> bucket, std::string key, int64_t size)
-      : bucket_(std::move(bucket)), key_(std::move(key)), size_(size) {}
+      : bucket_(std::move(bucket)),
+        key_(std::move(key)),
+        size_(size),
+        ahead_([this](int64_t position, int64_t count) { return Fetch(position, count); }) {}
 
   arrow::Result<int64_t> ReadAt(int64_t position, int64_t size, bool allow_short_read, void* out) override {
     const int64_t there = Available(position, size);
     if (position < 0 || size < 0 || position > size_ || (there < size && !allow_short_read)) {
       return arrow::Status::IOError("cannot read past the end of ", bucket_->Url(key_));
     }
-    try {
-      if (there == 0 ||
-          bucket_->Read(key_, position, {static_cast<char*>(out), static_cast<size_t>(there)}) == there) {
-        return there;
-      }
-      return arrow::Status::IOError(bucket_->Url(key_), " was changed while it was read");
-    } catch (const Error& error) {
-      return arrow::Status::IOError(error.what(), error.hint().empty() ? "" : "; ", error.hint());
-    }
+    char* const bytes = static_cast<char*>(out);
+    ARROW_ASSIGN_OR_RAISE(const int64_t planned, ahead_.Read(position, there, bytes));
+    ARROW_RETURN_NOT_OK(Request(position + planned, there - planned, bytes + planned));
+    return there;
+  }
+
+  arrow::Status WillNeed(const std::vector<arrow::io::ReadRange>& ranges) override {
+    std::vector<arrow::io::ReadRange> within = ranges;
+    for (auto& [offset, length] : within) length = Available(offset, length);
+    ahead_.Plan(std::move(within));
+    return arrow::Status::OK();
   }
 
   BufferResult ReadAt(int64_t position, int64_t size, bool allow_short_read) override {
@@ -80,11 +86,28 @@ class Download final : public arrow::io::RandomAccessFile {
     return position < 0 ? 0 : std::max<int64_t>(std::min(size, size_ - position), 0);
   }
 
+  arrow::Status Request(int64_t position, int64_t size, char* out) const {
+    try {
+      if (size == 0 || bucket_->Read(key_, position, {out, static_cast<size_t>(size)}) == size)
+        return arrow::Status::OK();
+      return arrow::Status::IOError(bucket_->Url(key_), " was changed while it was read");
+    } catch (const Error& error) {
+      return arrow::Status::IOError(error.what(), error.hint().empty() ? "" : "; ", error.hint());
+    }
+  }
+
+  BufferResult Fetch(int64_t position, int64_t size) const {
+    ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> buffer, arrow::AllocateBuffer(size));
+    ARROW_RETURN_NOT_OK(Request(position, size, buffer->mutable_data_as<char>()));
+    return buffer;
+  }
+
   std::shared_ptr<const Bucket> bucket_;
   std::string key_;
   int64_t size_;
   int64_t position_ = 0;
   bool closed_ = false;
+  ReadAhead ahead_;  // It is last, since it waits for requests that use the other members.
 };
 
 }  // namespace

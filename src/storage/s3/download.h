@@ -8,8 +8,8 @@
 
 namespace headrace::files {
 
-// Opens an object, or throws. Each read is one request, and gives its failure as a status. `ReadAt` is
-// thread-safe.
+// Opens an object, or throws. Each read is one request, unless `WillNeed` has announced it, and gives its
+// failure as a status. `ReadAt` is thread-safe.
 InputPtr OpenDownload(std::shared_ptr<const Bucket> bucket, std::string key);
 
 }  // namespace headrace::files

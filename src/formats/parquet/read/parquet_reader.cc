@@ -1,6 +1,7 @@
 #include "formats/parquet/read/parquet_reader.h"
 
 #include <arrow/array/array_base.h>
+#include <arrow/io/interfaces.h>
 #include <arrow/memory_pool.h>
 #include <arrow/record_batch.h>
 #include <arrow/type_traits.h>
@@ -12,6 +13,7 @@
 #include <parquet/statistics.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/strings.h"
 #include "formats/parquet/footer.h"
@@ -43,6 +45,20 @@ void AddLeaves(const parquet::arrow::SchemaField& field, std::vector<int>& leave
   for (const auto& child : field.children) AddLeaves(child, leaves);
 }
 
+// Tells the input which bytes these leaves have, so that it can fetch them together. That is only advice:
+// damaged offsets are found when they are read.
+void Announce(arrow::io::RandomAccessFile& input, const parquet::RowGroupMetaData& group,
+              const std::vector<int>& leaves) {
+  std::vector<arrow::io::ReadRange> ranges;
+  for (const int leaf : leaves) {
+    const auto chunk = group.ColumnChunk(leaf);
+    const int64_t dictionary = chunk->has_dictionary_page() ? chunk->dictionary_page_offset() : 0;
+    const int64_t data = chunk->data_page_offset();
+    ranges.push_back({dictionary > 0 ? std::min(dictionary, data) : data, chunk->total_compressed_size()});
+  }
+  std::ignore = input.WillNeed(ranges);
+}
+
 ArrayDataPtr Decode(ArrayDataPtr array, const ColumnMeaning& meaning, const arrow::Field& field) {
   try {
     if (meaning.decode) array = meaning.decode(array);
@@ -56,7 +72,7 @@ ArrayDataPtr Decode(ArrayDataPtr array, const ColumnMeaning& meaning, const arro
 
 ParquetReader::ParquetReader(const InputPtr& input, const std::stop_token& stop,
                              std::optional<arrow::TimeUnit::type> int96_unit)
-    : pages_(std::make_unique<arrow::ProxyMemoryPool>(arrow::default_memory_pool())) {
+    : input_(input), pages_(std::make_unique<arrow::ProxyMemoryPool>(arrow::default_memory_pool())) {
   parquet::ReaderProperties properties(pages_.get());
   properties.set_page_checksum_verification(true);
   properties.enable_buffered_stream();
@@ -184,8 +200,9 @@ void ParquetReader::Read(int group, std::span<const int> fields, const ScanSink&
     rows += batch->num_rows();
     if (batch->num_rows() > 0) sink(arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns)));
   };
-  if (!ReadByGuess(group, leaves, decode)) ReadByMeasure(group, leaves, rows, decode);
   const auto metadata = reader_->parquet_reader()->metadata()->RowGroup(group);
+  Announce(*input_, *metadata, leaves);
+  if (!ReadByGuess(group, leaves, decode)) ReadByMeasure(group, leaves, rows, decode);
   // No checksum covers the headers of pages, which count their values.
   if (rows != metadata->num_rows()) {
     throw Error(

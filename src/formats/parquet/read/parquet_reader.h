@@ -51,6 +51,7 @@ class ParquetReader {
   // Sends those after the first `skipped`, at the price of one more pass over the pages.
   void ReadByMeasure(int group, const std::vector<int>& leaves, int64_t skipped, const ScanSink& sink);
 
+  InputPtr input_;
   std::unique_ptr<arrow::MemoryPool> pages_;
   std::unique_ptr<parquet::arrow::FileReader> reader_;
   arrow::TimeUnit::type int96_unit_;
