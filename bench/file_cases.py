@@ -9,7 +9,13 @@ from bench.duck import literal
 from bench.entrants import to_duckdb, to_parquet
 from bench.race import Case, Metric, Target, Track
 
-FORMATS = {"csv": "CSV", "csv.gz": "gzip CSV", "jsonl": "JSON Lines", "parquet": "Parquet"}
+FORMATS = {
+    "csv": "CSV",
+    "csv.gz": "gzip CSV",
+    "jsonl": "JSON Lines",
+    "json": "A JSON array",
+    "parquet": "Parquet",
+}
 
 
 def from_file(track: Track, rows: int, suffix: str, warehouse: bool) -> Case:

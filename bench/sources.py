@@ -124,12 +124,13 @@ class Sources:
         return path
 
     def file(self, table: Table, suffix: str) -> Path:
-        """The table as DuckDB writes it by default, in the format of that suffix."""
+        """The table as DuckDB writes it by default, in the format of that suffix. JSON is one array."""
         path = self.folder / f"{table.name}.{suffix}"
         if not path.exists():
             source = self.scan(table)
             with _drafted(path) as draft, duck.connect("postgres") as connection:
-                connection.execute(f"COPY (FROM {source}) TO {duck.literal(draft)}")
+                options = "(ARRAY)" if suffix == "json" else ""
+                connection.execute(f"COPY (FROM {source}) TO {duck.literal(draft)} {options}")
         return path
 
     def scan(self, table: Table) -> str:

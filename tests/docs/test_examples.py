@@ -184,6 +184,12 @@ def test_reading_files(page, bucket):
     }
 
 
+@following("json.md")
+def test_json(page):
+    page.follow()
+    assert counts(page.folder / "imports.duckdb") == {"people": 2, "nodes": 3, "names": 2}
+
+
 @following("postgresql.md")
 def test_postgresql(page, on_postgres):
     page.follow()

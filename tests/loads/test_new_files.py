@@ -128,6 +128,7 @@ def test_a_shard_has_its_own_record_and_replaces_its_own_rows(anywhere):
         ("a.csv", b"id,v\n1,x\n", b"1,x\n2,y\n"),
         ("a.csv", b"\xef\xbb\xbfid,v\r\n1,x", b"\r\n1,x\r\n2,y"),
         ("a.jsonl", b'{"id": 1, "v": "x"}\n', b'{"id": 1, "v": "x"}\n{"id": 2, "v": "y"}\n'),
+        ("a.json", b'[{"id": 1, "v": "x"}]\n', b'[\n{"id": 1, "v": "x"},\n{"id": 2, "v": "y"}]'),
     ],
 )
 def test_of_a_file_that_has_grown_only_the_added_lines_are_loaded(landing, name, first, added):

@@ -53,17 +53,17 @@ std::vector<std::string> DestinationSuffixes() {
 }  // namespace
 
 Connector FilesConnector() {
-  Connector connector{
-      .name = "files",
-      .schemes = {"s3", "s3a"},
-      .suffixes = {"/", ".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".txt", ".gz", ".zst", "*"},
-      .open_source = files::OpenSource,
-      .open_destination = OpenDestination,
-      .diagnose = files::Diagnose,
-      .open_scratch = OpenScratch,
-      .is_one_table = [](const Location& location) {
-        return files::TableListing(location, {.may_be_empty = true}).is_one_table();
-      }};
+  Connector connector{.name = "files",
+                      .schemes = {"s3", "s3a"},
+                      .suffixes = {"/", ".parquet", ".csv", ".tsv", ".jsonl", ".ndjson", ".json", ".geojson",
+                                   ".txt", ".gz", ".zst", "*"},
+                      .open_source = files::OpenSource,
+                      .open_destination = OpenDestination,
+                      .diagnose = files::Diagnose,
+                      .open_scratch = OpenScratch,
+                      .is_one_table = [](const Location& location) {
+                        return files::TableListing(location, {.may_be_empty = true}).is_one_table();
+                      }};
   connector.destination_suffixes = DestinationSuffixes();
   return connector;
 }

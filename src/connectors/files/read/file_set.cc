@@ -199,6 +199,11 @@ class FileFinder {
     }
     if (entries.empty()) RequireFiles();
     if (formats.size() == 1) return *formats.begin();
+    // GeoJSON is data only where nothing else is: it often lies beside the files that it describes.
+    const auto is_geojson = [](const FileInfo& entry) {
+      return Lower(NameOf(entry.path).substr(ParseFileName(entry.path).stem.size())).starts_with(".geojson");
+    };
+    if (std::ranges::all_of(entries, is_geojson)) return FileFormat::kJsonLines;
     throw Error(ErrorKind::kSource,
                 formats.empty()
                     ? fmt::format("the name {} does not tell its format", Display(entries[0].path))

@@ -36,7 +36,7 @@ FileName ParseFileName(std::string_view path) {
     name.format = FileFormat::kJsonLines;
   } else if (take(".parquet")) {
     name.format = FileFormat::kParquet;
-  } else {
+  } else if (!take(".geojson")) {
     take(".txt");
   }
   return name;
