@@ -14,6 +14,7 @@
 #include "base/option_names.h"
 #include "base/strings.h"
 #include "copy/options/named_types.h"
+#include "copy/plan/case_twins.h"
 #include "copy/privacy/column_hasher.h"
 #include "copy/privacy/protected_uses.h"
 #include "source/column_protection.h"
@@ -298,6 +299,7 @@ std::vector<ColumnPlan> PlanColumns(const Relation& relation, const SchemaPtr& e
     }
   }
   NameTypes(relation, options, dialect, plan, notices);
+  if (folded("a") == folded("A")) NumberCaseTwins(plan, existing, folded, notices);
   std::map<std::string, std::string> by_folded_name;
   for (ColumnPlan& column : plan) {
     if (!IsUtf8(column.name)) {

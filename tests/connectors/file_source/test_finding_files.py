@@ -108,8 +108,6 @@ def test_columns_are_united_by_name(save, read, tmp_path):
         "note": [None, "x"],
     }
     assert "column note is missing from 1 file" in read.notices
-    save("t/3.parquet", parquet({"id": [0.5]}))
-    assert "3.parquet: column id is DOUBLE here and BIGINT" in read.refusal(tmp_path / "t")
 
 
 def test_unrelated_files_are_not_taken_for_one_table(save, read, tmp_path):

@@ -59,6 +59,10 @@ def test_a_title_and_an_encoding(save, read):
     assert read.table(path, "--source-encoding", "utf-16", "--source-skip-rows", 1).to_pylist() == ROWS
 
 
+def test_the_option_is_not_ignored_for_other_formats(save, read):
+    assert "only for JSON" in read.refusal(save("t.csv", "a\n1\n"), "--source-json-rows", "a", code=2)
+
+
 def test_geojson(save, read):
     feature = {
         "type": "Feature",

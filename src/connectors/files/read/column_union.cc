@@ -1,5 +1,6 @@
 #include "connectors/files/read/column_union.h"
 
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,9 +8,26 @@
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/strings.h"
+#include "connectors/files/read/conform.h"
+#include "formats/no_values.h"
 #include "values/widening.h"
 
 namespace headrace::files {
+
+std::vector<std::string> SqlNames(std::span<const TableColumn> columns) {
+  std::map<std::string, int> uses;
+  for (const TableColumn& column : columns) ++uses[Lower(column.name)];
+  std::vector<std::string> names;
+  for (const TableColumn& column : columns) {
+    std::string& name = names.emplace_back(column.name);
+    if (!name.empty() && uses[Lower(name)] == 1) continue;
+    int number = 0;
+    do {
+      name = fmt::format("{}_{}", column.name, ++number);
+    } while (!uses.try_emplace(Lower(name), 1).second);
+  }
+  return names;
+}
 
 ColumnUnion::ColumnUnion(bool any_files, std::span<const TableColumn> earlier) : any_files_(any_files) {
   for (const TableColumn& column : earlier) earlier_[column.name] = &column;
@@ -17,25 +35,16 @@ ColumnUnion::ColumnUnion(bool any_files, std::span<const TableColumn> earlier) :
 
 void ColumnUnion::Columns::Add(const FileColumn& column) {
   const auto [found, is_new] = indexes.try_emplace(column.name, list.size());
-  if (is_new) {
-    list.push_back({column, 1});
-    return;
-  }
-  auto& [united, files] = list[found->second];
+  if (is_new) list.push_back({column});
+  auto& [united, files, types] = list[found->second];
   ++files;
+  const auto is_same = [&](const TypePtr& type) { return SameType(*type, *column.type); };
+  if (column.type && column.type != NoValuesType() && std::ranges::none_of(types, is_same))
+    types.push_back(column.type);
+  if (is_new) return;
   united.guess.Merge(column.guess);
   united.optional = united.optional && column.optional;
   if (united.repeats.empty()) united.repeats = column.repeats;
-  if (!column.type) return;
-  const TypePtr common = CommonType(united.type, column.type);
-  if (!common) {
-    throw Error(ErrorKind::kValue,
-                fmt::format("column {} is {} here and {} in an earlier file, and no type holds both",
-                            column.name, TypeName(*column.type), TypeName(*united.type)),
-                fmt::format("copy those files apart, and name one type for the column with {}",
-                            OptionName("custom_schema")));
-  }
-  united.type = common;
 }
 
 void ColumnUnion::Add(const std::vector<FileColumn>& columns, std::span<const PartitionValue> partition) {
@@ -53,7 +62,8 @@ void ColumnUnion::Add(const std::vector<FileColumn>& columns, std::span<const Pa
   }
 }
 
-std::vector<TableColumn> ColumnUnion::Finish(std::vector<std::string>& notices) const {
+std::vector<TableColumn> ColumnUnion::Finish(std::vector<std::string>& notices, const TrialRead& read) {
+  ChooseTypes(notices, read);
   std::vector<TableColumn> columns;
   const auto add = [&](const UnionColumn& united, bool is_partition) {
     const FileColumn& column = united.column;
@@ -79,6 +89,56 @@ std::vector<TableColumn> ColumnUnion::Finish(std::vector<std::string>& notices) 
     if (!stored_.indexes.contains(united.column.name)) add(united, true);
   }
   return columns;
+}
+
+// New files keep the type of earlier ones if their values allow. Text is left to the destination, which takes
+// anything into it. A column that no file has given a type gets null, and is then like an empty one of CSV.
+std::vector<TypePtr> ColumnUnion::CandidatesOf(const UnionColumn& united) const {
+  const auto found = earlier_.find(united.column.name);
+  const TypePtr earlier = found == earlier_.end() || found->second->guessed ? nullptr : found->second->type;
+  if (united.types.empty()) return {earlier};
+  std::vector<TypePtr> candidates = CandidateTypes(united.types);
+  if (!earlier) return candidates;
+  const auto goes_with_earlier = [&](const TypePtr& type) { return CommonType(earlier, type) != nullptr; };
+  if (earlier->id() != arrow::Type::STRING && !std::ranges::all_of(candidates, goes_with_earlier))
+    candidates.insert(candidates.begin(), earlier);
+  return candidates;
+}
+
+void ColumnUnion::ChooseTypes(std::vector<std::string>& notices, const TrialRead& read) {
+  const auto holds = [&](const arrow::FieldVector& fields) {
+    try {
+      read(fields);
+      return true;
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::kValue) throw;
+      return false;
+    }
+  };
+  std::vector<std::pair<UnionColumn*, std::vector<TypePtr>>> doubtful;
+  arrow::FieldVector likeliest;
+  for (UnionColumn& united : stored_.list) {
+    if (!united.column.type) continue;
+    std::vector<TypePtr> candidates = CandidatesOf(united);
+    united.column.type = candidates.front();
+    if (candidates.size() == 1) continue;
+    likeliest.push_back(arrow::field(united.column.name, candidates.front()));
+    doubtful.emplace_back(&united, std::move(candidates));
+  }
+  const bool all_hold = doubtful.size() > 1 && holds(likeliest);
+  for (const auto& [united, candidates] : doubtful) {
+    FileColumn& column = united->column;
+    const auto is_right = [&](const TypePtr& type) {
+      return all_hold || holds({arrow::field(column.name, type)});
+    };
+    column.type = *std::find_if(candidates.begin(), candidates.end() - 1, is_right);
+    if (united->types.size() == 1) continue;
+    std::vector<std::string> names;
+    for (const TypePtr& type : united->types) names.push_back(TypeName(*type));
+    notices.push_back(
+        fmt::format("column {} is {} from file to file, and is read as {}, which holds all its values",
+                    column.name, Alternatives(names), TypeName(*column.type)));
+  }
 }
 
 bool ColumnUnion::StaysText(const FileColumn& column) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <span>
 #include <string>
@@ -20,22 +21,31 @@ struct TableColumn {
   std::string repeats;  // As in `FileColumn`, in any of the files.
 };
 
+// What SQL calls each column. It ignores case, so `id` and `Id` become `id_1` and `Id_2`: if one kept its
+// name, SQL would take the other's for it too.
+std::vector<std::string> SqlNames(std::span<const TableColumn> columns);
+
 // The columns of several files, united by name in types that hold the values of all.
 class ColumnUnion {
  public:
+  // Reads these columns of all the files, in these types. Throws kValue if a type does not hold some value.
+  using TrialRead = std::function<void(const arrow::FieldVector&)>;
+
   // A file that has little in common with the earlier ones is taken for another table, unless `any_files`.
   // `earlier` are the columns of files that other runs have read. They outlive this.
   ColumnUnion(bool any_files, std::span<const TableColumn> earlier);
 
   // Throws if the file does not go with the earlier ones.
   void Add(const std::vector<FileColumn>& columns, std::span<const PartitionValue> partition);
-  // Returns the united columns. Columns that only folders name come last.
-  std::vector<TableColumn> Finish(std::vector<std::string>& notices) const;
+  // Returns the united columns. Columns that only folders name come last. Where the files' types have none
+  // that holds them all, their values decide.
+  std::vector<TableColumn> Finish(std::vector<std::string>& notices, const TrialRead& read);
 
  private:
   struct UnionColumn {
     FileColumn column;
     int64_t files = 0;
+    std::vector<TypePtr> types;  // Each type that it has in some file.
   };
 
   struct Columns {
@@ -45,6 +55,8 @@ class ColumnUnion {
     void Add(const FileColumn& column);
   };
 
+  std::vector<TypePtr> CandidatesOf(const UnionColumn& united) const;
+  void ChooseTypes(std::vector<std::string>& notices, const TrialRead& read);
   bool StaysText(const FileColumn& column) const;
   void RequireCommonColumns(const std::vector<FileColumn>& columns) const;
 

@@ -7,9 +7,11 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/option_names.h"
 #include "base/strings.h"
 #include "base/threads/cancel.h"
 #include "base/threads/parallel.h"
+#include "connectors/files/read/conform.h"
 #include "connectors/files/read/earlier_columns.h"
 #include "connectors/files/read/file_digest.h"
 #include "connectors/files/read/recorded_file.h"
@@ -35,7 +37,11 @@ void CheckOptions(const SourceFileOptions& options, FileSet& set) {
                             FormatName(set.format), for_csv ? "CSV" : "text"),
                 "leave those out");
   }
-  if (set.layout && (for_csv || for_text)) {
+  if (options.json_rows && set.format != FileFormat::kJsonLines) {
+    throw Error(ErrorKind::kUsage, fmt::format("{} is only for JSON", OptionName("source_json_rows")),
+                "leave it out");
+  }
+  if (set.layout && (for_csv || for_text || options.json_rows)) {
     set.notices.emplace_back("the files are read as Headrace wrote them, whatever the --source options say");
   }
 }
@@ -174,7 +180,7 @@ void FileTable::Inspect(std::vector<TableColumn> earlier) {
     });
     for (size_t i = 0; i < summaries.size(); ++i) AddSummary(first + i, summaries[i], united);
   }
-  columns_ = united.Finish(set_.notices);
+  columns_ = united.Finish(set_.notices, [this](const auto& fields) { Read(whole(), fields, [](auto&) {}); });
   if (set_.layout) {
     for (const auto& field : set_.layout->schema->fields())
       columns_.push_back({field->name(), field->type()});
@@ -194,7 +200,7 @@ void FileTable::ReadSplit(const TableSplit& part, const arrow::FieldVector& fiel
   const auto complete = [&](std::vector<ArrayDataPtr> arrays, int64_t rows) {
     for (size_t i = 0; i < fields.size(); ++i) {
       const auto folder = std::ranges::find(file.partition, fields[i]->name(), &PartitionValue::column);
-      arrays[i] = arrays[i] ? ConvertExactly(arrays[i], *fields[i])
+      arrays[i] = arrays[i] ? (set_.layout ? ConvertExactly : Conform)(arrays[i], *fields[i])
                             : ConstantColumn(folder == file.partition.end() ? std::nullopt : folder->value,
                                              *fields[i], rows);
     }

@@ -91,9 +91,8 @@ arrow::FieldVector FieldsOf(FileTables& tables, const Relation& relation,
   if (!relation.whole_table || !relation.selection.table) return fields;
   std::map<std::string, const TableColumn*> by_expression;
   const FileTable& table = tables.Open(relation.selection.table->name);
-  for (const TableColumn& column : table.columns()) {
-    by_expression[Enclose(column.name, '"')] = &column;
-  }
+  for (size_t i = 0; const std::string& name : SqlNames(table.columns()))
+    by_expression[Enclose(name, '"')] = &table.columns()[i++];
   const Spelling numbers{.decimal_comma = table.options().files.csv.spelling.decimal_comma};
   for (size_t i = 0; i < columns.size(); ++i) {
     const auto found = by_expression.find(columns[i].column.expression);

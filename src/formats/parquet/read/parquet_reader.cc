@@ -16,6 +16,7 @@
 #include <tuple>
 
 #include "base/strings.h"
+#include "formats/no_values.h"
 #include "formats/parquet/footer.h"
 #include "formats/parquet/parquet_schema.h"
 #include "formats/parquet/read/batch_allowance.h"
@@ -93,7 +94,8 @@ ParquetReader::ParquetReader(const InputPtr& input, const std::stop_token& stop,
   arrow::FieldVector fields;
   for (const auto& stored : reader_->manifest().schema_fields) {
     const TypePtr& type = meanings_[fields.size()].type;
-    fields.push_back(arrow::field(stored.field->name(), NearestType(*type)));
+    fields.push_back(arrow::field(stored.field->name(),
+                                  type->id() == arrow::Type::NA ? NoValuesType() : NearestType(*type)));
     has_native_types_ &= StoredAlike(*stored.field->type(), *fields.back()->type());
   }
   index_ = RangeIndexOf(*reader_->parquet_reader()->metadata());

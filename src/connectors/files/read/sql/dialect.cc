@@ -95,12 +95,13 @@ class FilesDialect final : public Dialect, public duckdb::DuckDbSql {
                                           .estimated_rows = table.rows(),
                                           .estimated_bytes = table.bytes(),
                                           .notices = table.notices()});
-      for (const TableColumn& column : table.columns()) {
+      for (size_t i = 0; const std::string& sql_name : SqlNames(table.columns())) {
+        const TableColumn& column = table.columns()[i++];
         if (column.hidden) continue;
         relation.columns.push_back({.name = column.name,
                                     .source_type = column.guessed ? "untyped" : TypeName(*column.type),
                                     .type = column.type,
-                                    .expression = Quote(column.name)});
+                                    .expression = Quote(sql_name)});
       }
     }
     return relations;

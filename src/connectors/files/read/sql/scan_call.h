@@ -3,6 +3,7 @@
 #include <string>
 
 #include "api/relation.h"
+#include "base/strings.h"
 #include "connectors/files/read/file_table.h"
 
 namespace headrace::files {
@@ -17,7 +18,7 @@ struct ScanCall {
 
   // What to write after FROM.
   std::string Sql() const;
-  static std::string WrittenName(const std::string& column) { return column + " (as written)"; }
+  static std::string WrittenName(const std::string& column) { return ToHex(column) + " (as written)"; }
 };
 
 // The range that reads some splits of a table, with or without SQL.

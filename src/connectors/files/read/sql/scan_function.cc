@@ -4,7 +4,6 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
-#include <set>
 #include <thread>
 
 #include "base/strings.h"
@@ -92,18 +91,13 @@ struct ScanFunction::Callbacks {
 
     std::vector<std::string> names;
     std::vector<std::string> nulls;
-    std::set<std::string> folded;
     const auto add = [&](const std::string& name, const std::string& column, const TypePtr& type) {
-      if (name.empty() || !folded.insert(Lower(name)).second) {
-        throw Error(ErrorKind::kSource,
-                    fmt::format("SQL cannot tell the column {} from the others", Excerpt(name)),
-                    "rename it in the files, or copy the table without SQL");
-      }
       names.push_back(name);
       nulls.push_back("NULL::" + duckdb::TypeSql(*type));
       bound->fields.push_back(arrow::field(column, type));
     };
-    for (const TableColumn& column : table.columns()) add(column.name, column.name, column.type);
+    const std::vector<std::string> sql_names = SqlNames(table.columns());
+    for (const TableColumn& column : table.columns()) add(sql_names[names.size()], column.name, column.type);
     for (const TableColumn& column : table.columns()) {
       if (column.guessed && api().value_bool(*argument(2))) {
         add(ScanCall::WrittenName(column.name), column.name, arrow::utf8());
