@@ -20,9 +20,13 @@ void NumberCaseTwins(std::vector<ColumnPlan>& plan, const SchemaPtr& existing, c
   std::set<std::string> taken;
   std::map<std::string, std::vector<ColumnPlan*>> groups;
   for (ColumnPlan& column : plan) {
+    const bool is_from_text = column.read && column.read->column.source_type == "untyped";
+    if (is_from_text && column.name.empty()) {
+      column.name = "unnamed";
+      notices.emplace_back("the column without a name is called unnamed");
+    }
     taken.insert(fold(column.name));
-    if (column.read && column.read->column.source_type == "untyped")
-      groups[fold(column.name)].push_back(&column);
+    if (is_from_text) groups[fold(column.name)].push_back(&column);
   }
   // The first numbered name that is the column's own in the table, or else free.
   const auto numbered = [&](const std::string& base) {

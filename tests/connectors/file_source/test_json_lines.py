@@ -112,5 +112,11 @@ def test_keys_that_differ_in_case(save, read, tmp_path):
         ]
 
 
+def test_an_empty_key(save, tmp_path):
+    command.copy(save("t.jsonl", '{"": 1, "n": 2}'), tmp_path / "w.duckdb", "--where", "n = 2")
+    with duckdb.connect(tmp_path / "w.duckdb") as connection:
+        assert connection.sql("SELECT unnamed, n FROM t").fetchall() == [(1, 2)]
+
+
 def test_options_for_csv_are_not_ignored(save, read):
     assert "only for CSV" in read.refusal(save("t.jsonl", '{"a": 0}'), "--source-null", "0", code=2)
