@@ -47,6 +47,7 @@ void RefuseOptionsForRows(const Options& options, const Capabilities& destinatio
       {options.max_deletes.has_value(), OptionName("max_deletes")},
       {options.loaded_at, OptionName("loaded_at")},
       {options.new_files, OptionName("new_files")},
+      {options.files.compatible, OptionName("compatible")},
       // A pipeline resumes by itself after a failure, only so that no row is added twice.
       {options.resume && (options.resume_since.time_since_epoch().count() <= 0 || !CanRepeat(options)),
        OptionName("resume")},

@@ -96,6 +96,8 @@ class CheckedPrinter final : public RowPrinter {
   DdlDialect engine_;
 };
 
+}  // namespace
+
 void CheckPartitions(const arrow::Schema& schema, std::span<const DataFile> files, DdlDialect engine) {
   for (const DataFile& file : files) {
     const std::vector<PartitionValue> values = *ParsePartitionPath(file.partition);
@@ -110,8 +112,6 @@ void CheckPartitions(const arrow::Schema& schema, std::span<const DataFile> file
     }
   }
 }
-
-}  // namespace
 
 void LimitToEngine(const FileOptions& files, Capabilities& capabilities) {
   if (!files.ddl) return;

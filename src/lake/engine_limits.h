@@ -19,6 +19,9 @@ void LimitToEngine(const FileOptions& files, Capabilities& capabilities);
 std::unique_ptr<RowPrinter> CheckedForEngine(std::unique_ptr<RowPrinter> printer, const TableLayout& layout,
                                              DdlDialect engine);
 
+// Throws kValue if the engine cannot have the partition of one of these files.
+void CheckPartitions(const arrow::Schema& schema, std::span<const DataFile> files, DdlDialect engine);
+
 // Throws kValue if the engine would misread a column or one of these partitions. Returns notices of what it
 // cannot show, however the files are written.
 std::vector<std::string> CheckForEngine(const TableLayout& layout, std::span<const DataFile> files,

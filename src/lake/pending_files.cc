@@ -11,6 +11,7 @@
 #include "formats/parquet/read/parquet_reader.h"
 #include "formats/parquet/write/parquet_format.h"
 #include "formats/text/text_format.h"
+#include "lake/compatibility.h"
 #include "lake/engine_limits.h"
 #include "lake/partition/partition_columns.h"
 
@@ -23,10 +24,10 @@ TableLayout LayoutFor(SchemaPtr schema, const FileOptions& files) {
 
 std::unique_ptr<Format> FormatFor(const TableLayout& layout, std::span<const std::string> key,
                                   const DestinationOptions& options) {
-  SchemaPtr stored = layout.StoredSchema();
   const Compression compression = *options.files.compression;
   if (layout.format == FileFormat::kParquet)
-    return NewParquetFormat(std::move(stored), key, compression, options.rows_per_write, layout.record);
+    return NewParquetFormat(SchemaForFooter(layout), key, compression, options.rows_per_write, layout.record);
+  const SchemaPtr stored = layout.StoredSchema();
   std::unique_ptr<RowPrinter> printer =
       layout.format == FileFormat::kCsv ? NewCsvPrinter(*stored, layout.csv) : NewJsonLinesPrinter(*stored);
   if (options.files.ddl) printer = CheckedForEngine(std::move(printer), layout, *options.files.ddl);

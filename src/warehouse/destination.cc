@@ -139,8 +139,9 @@ class WarehouseTarget final : public Target {
 void RefuseFileOptions(const FileOptions& files) {
   if (files != FileOptions{.partition_by = files.partition_by}) {
     throw Error(ErrorKind::kUsage,
-                fmt::format("{}, {}, {}, {} and CSV options are only for files", OptionName("format"),
-                            OptionName("compression"), OptionName("max_file_size"), OptionName("ddl")),
+                fmt::format("{}, {}, {}, {}, {} and CSV options are only for files", OptionName("format"),
+                            OptionName("compression"), OptionName("max_file_size"), OptionName("compatible"),
+                            OptionName("ddl")),
                 "leave them out, or end the destination with a slash to write a folder");
   }
 }

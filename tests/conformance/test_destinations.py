@@ -7,7 +7,16 @@ import uuid
 from decimal import Decimal, localcontext
 
 import pytest
-from support.command import check, copy, fail, notices, peak_memory, start, steps_that, succeed
+from support.command import (
+    check,
+    copy,
+    fail,
+    notices_about_values,
+    peak_memory,
+    start,
+    steps_that,
+    succeed,
+)
 from support.systems import PostgresSource, multiset
 
 
@@ -55,7 +64,8 @@ def test_random_values_survive(source, any_destination, seed):
     source.insert("t", rows)
     options = ["--table", "t", "--fetch-size", generator.choice([97, 700])]
     split = ["--column", "a", "--lower-bound=-9999", "--upper-bound=9999", "--num-partitions=5"]
-    assert notices(copy(source.location, any_destination.location, *options, *split, "--verify")) == ""
+    summary = copy(source.location, any_destination.location, *options, *split, "--verify")
+    assert notices_about_values(summary) == ""
 
     def comparable(row):
         """Some destinations hold a time of day or a UUID as text."""

@@ -1,6 +1,7 @@
 """A kill, a full disk or an I/O error at each call that changes a file."""
 
 import itertools
+import re
 import shutil
 
 import pyarrow.parquet as pq
@@ -18,6 +19,11 @@ LOADS = {
     "merge": ["--mode", "merge", "--cursor", "u"],
 }
 CASES = [(kind, mode) for kind in (ParquetFolder, ParquetFile, DuckDbFile) for mode in kind.modes]
+
+
+def count_files(destination):
+    """The names of one record count once, since their number varies with how well it compresses."""
+    return len({re.sub(r"(\.headrace-record/v1-\d+).*", r"\1", name) for name in destination.files()})
 
 
 def fault_at(step, fault):
@@ -63,7 +69,7 @@ def test_the_table_is_old_or_new_and_a_rerun_makes_it_new(sqlite, tmp_path, tall
 
     copy(*options, *LOADS[mode])
     copy(*options, *LOADS["replace" if mode == "create" else mode])
-    clean_count = len(destination.files())
+    clean_count = count_files(destination)
 
     for step in itertools.count(1):
         restore()
@@ -83,6 +89,6 @@ def test_the_table_is_old_or_new_and_a_rerun_makes_it_new(sqlite, tmp_path, tall
 
         copy(*options, *LOADS["replace" if mode == "create" and rows else mode])
         assert destination.rows("t") == multiset(NEW), place
-        assert len(destination.files()) <= clean_count, (place, destination.files())
+        assert count_files(destination) <= clean_count, (place, destination.files())
         tally[{"kill": "kills", "full": "full disks", "error": "I/O errors"}[fault]] += 1
     assert step > 3, "the command's calls were not seen"

@@ -1,9 +1,11 @@
 import json
 import re
+from pathlib import Path
 
 import pyarrow.dataset as ds
 import pytest
 from support.command import copy, fail, notices, run, succeed
+from support.files import record_in
 from support.hashes import KEY, hashed, streamed
 from support.systems import DuckDbFile, ParquetFolder, multiset
 
@@ -331,7 +333,8 @@ def test_turning_them_on_renames_the_partitions_that_stay(people, folder):
     copy(*load, "--partition-by", "email", "--where", "id = 2", *PROTECT)
     rows = ds.dataset(f"{folder.location}t", partitioning="hive").to_table(columns=["id", "email", "u"])
     assert multiset(tuple(row.values()) for row in rows.to_pylist()) == PROTECTED_PEOPLE
-    assert "ada" not in "".join(folder.files())
+    assert "=ada" not in "".join(folder.files())
+    assert "ssn-" not in record_in(Path(folder.location, "t"))
     assert not any(b"ssn-" in path.read_bytes() for path in folder.folder.rglob("*") if path.is_file())
 
 

@@ -10,6 +10,7 @@ import pytest
 from released import loads
 from support.command import copy, status, succeed
 from support.embedded import duckdb_rows, sqlite_file
+from support.readers import ids_in_every_reader
 from support.snowflake import literal
 from support.spark import SPARK_MARKS
 
@@ -158,6 +159,33 @@ def test_a_lakes_recorded_plan_is_finished(stored, tmp_path):
         copy(loads.SOURCE, "lake/", *loads.PARTITIONED)
         assert sorted(lake_rows("appended", columns)) == expected
     assert len(list((tmp_path / "lake").rglob("*.parquet"))) == len(ds.dataset("lake/appended").files)
+
+
+@pytest.mark.parametrize(("name", "load"), [("lake", loads.APPEND), ("lake-plan", loads.PARTITIONED)])
+def test_a_lakes_table_opens_by_its_plain_path_from_its_next_load_on(stored, name, load, tmp_path):
+    """The load finds no new row."""
+    unpack(stored, name)
+    loads.make_shop(tmp_path, RELEASED_ROWS)
+    copy(loads.SOURCE, "lake/", *load)
+    assert ids_in_every_reader("lake/appended") == [row[0] for row in RELEASED_ROWS]
+    # The released command refuses this file when it is empty. Without it, that would add every row again.
+    assert (tmp_path / "lake/appended/.headrace-table").read_bytes() == b""
+
+
+def test_a_lakes_table_is_read_whole(stored):
+    unpack(stored, "lake")
+    copy("lake/appended", "back.duckdb")
+    assert sorted(duckdb_rows("back.duckdb", "FROM appended")) == RELEASED_ROWS
+
+
+def test_a_lakes_table_keeps_its_types_under_ddl(stored, tmp_path):
+    unpack(stored, "lake")
+    loads.make_shop(tmp_path, RELEASED_ROWS)
+    timed = ["--select", "*, '01:02:03' AS clock", "--custom-schema", "clock time"]
+    options = ["--table", "orders", "--into", "appended", "--mode", "replace", "--ddl", "spark", *timed]
+    [table] = copy(loads.SOURCE, "lake/", *options)["tables"]
+    assert "`clock` BIGINT" in table["ddl"]
+    assert str(ds.dataset("lake/appended").schema.field("clock").type) == "time64[us]"
 
 
 def test_secrets_are_found_and_outlast_a_change(stored, tmp_path):

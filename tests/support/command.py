@@ -103,6 +103,13 @@ def notices(summary):
     return "\n".join(notice for table in summary["tables"] for notice in table["notices"])
 
 
+def notices_about_values(summary):
+    """The same, without the one that any Parquet gets if it has a type that Spark lacks."""
+    return "\n".join(
+        line for line in notices(summary).splitlines() if not line.startswith("Spark cannot open")
+    )
+
+
 _MEASURE = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True, stdout=sys.stderr);"
     "print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"

@@ -48,6 +48,7 @@ std::string MirrorDigest(const Options& options, const arrow::Schema& table) {
       files.csv.quote, files.csv.header, files.csv.null);
   for (const ComputedColumn& column : options.partition_by)
     text += fmt::format("\n{} {}", column.name, column.expression);
+  if (files.compatible) text += "\ncompatible";
   return HexDigest(text);
 }
 

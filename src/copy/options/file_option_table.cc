@@ -67,6 +67,9 @@ OptionGroup WrittenFileOptions() {
         kComparing, [](Text value, Options& o) { o.files.csv.null = value; }},
        {"no_header", "", "Leave out the CSV header", kComparing,
         [](Text, Options& o) { o.files.csv.header = false; }},
+       {"compatible", "",
+        "Store only Parquet types that Spark, Athena, DuckDB, pandas and Polars all read exactly", kComparing,
+        [](Text, Options& o) { o.files.compatible = true; }},
        {"ddl", "athena|spark", "Print the statements that register the result there", 0,
         [](Text value, Options& o) { o.files.ddl = ChoiceOf<DdlDialect>(value, {"athena", "spark"}); }}}};
 }

@@ -10,6 +10,7 @@
 #include <ranges>
 #include <vector>
 
+#include "api/compatible_parquet.h"
 #include "base/option_names.h"
 #include "base/strings.h"
 #include "copy/verify/reprinted_json.h"
@@ -24,11 +25,11 @@ using arrow::ArrayData;
 
 // Nearly every batch fits, so each check first looks at all values in one quick pass, NULL slots included.
 template <typename T>
-bool AnyReaches(const T* values, ChildRows rows, T limit) {
+bool AnyOutside(const T* values, ChildRows rows, T least, T most) {
   unsigned found = 0;
 #pragma omp simd reduction(| : found)
   for (int64_t row = rows.begin; row < rows.end; ++row) {
-    found |= static_cast<unsigned>(values[row] >= limit) | static_cast<unsigned>(values[row] <= -limit);
+    found |= static_cast<unsigned>(values[row] > most) | static_cast<unsigned>(values[row] < least);
   }
   return found != 0;
 }
@@ -59,9 +60,16 @@ class UnfitRemover {
         return Remove(array, rows, "is not UTF-8 text",
                       [&](int64_t row) { return !IsUtf8(BytesAt(*array, row)); });
       case arrow::Type::DATE32:
+        if (IsCompatible(destination_)) return Within(array, rows, kFirstCompatibleDay, kLastCompatibleDay);
         return destination_.infinite_times ? array : Below(array, rows, kInfiniteDate);
       case arrow::Type::TIMESTAMP:
+        if (IsCompatible(destination_)) {
+          return Within(array, rows, kFirstCompatibleDay * kMicrosPerDay,
+                        (kLastCompatibleDay + 1) * kMicrosPerDay - 1);
+        }
         return destination_.infinite_times ? array : Below(array, rows, kInfiniteTimestamp);
+      case arrow::Type::INTERVAL_MONTH_DAY_NANO:
+        return IsCompatible(destination_) ? InWholeMicros(array, rows) : array;
       case arrow::Type::TIME64: return destination_.end_of_day ? array : Below(array, rows, kMicrosPerDay);
       case arrow::Type::LIST:
       case arrow::Type::MAP:
@@ -83,11 +91,25 @@ class UnfitRemover {
 
   template <typename T>
   ArrayDataPtr Below(const ArrayDataPtr& array, ChildRows rows, T limit) {
-    const T* values = array->GetValues<T>(1);
-    if (!AnyReaches(values, rows, limit)) return array;
-    return Remove(array, rows, fmt::format("{} cannot hold", destination_.name),
-                  [&](int64_t row) { return AnyReaches(values, {row, row + 1}, limit); });
+    return Within<T>(array, rows, 1 - limit, limit - 1);
   }
+
+  template <typename T>
+  ArrayDataPtr Within(const ArrayDataPtr& array, ChildRows rows, T least, T most) {
+    const T* values = array->GetValues<T>(1);
+    if (!AnyOutside(values, rows, least, most)) return array;
+    return Remove(array, rows, CannotHold(),
+                  [&](int64_t row) { return AnyOutside(values, {row, row + 1}, least, most); });
+  }
+
+  ArrayDataPtr InWholeMicros(const ArrayDataPtr& array, ChildRows rows) {
+    const auto* values = array->GetValues<arrow::MonthDayNanoIntervalType::MonthDayNanos>(1);
+    const auto is_unfit = [&](int64_t row) { return values[row].nanoseconds % 1000 != 0; };
+    if (std::ranges::none_of(std::views::iota(rows.begin, rows.end), is_unfit)) return array;
+    return Remove(array, rows, CannotHold(), is_unfit);
+  }
+
+  std::string CannotHold() const { return fmt::format("{} cannot hold", destination_.name); }
 
   ArrayDataPtr Remove(const ArrayDataPtr& array, ChildRows rows, std::string_view reason,
                       const std::function<bool(int64_t)>& is_unfit) {

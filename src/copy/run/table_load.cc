@@ -58,6 +58,7 @@ Selection TableLoad::Prepare() {
   const Options& options = choice_.options;
   existing_.schema = target_->ExistingSchema();
   CheckMode(choice_, destination_.capabilities(), existing_.schema != nullptr);
+  capabilities_ = target_->CapabilitiesAsWritten(destination_.capabilities());
   if (existing_.schema && EffectiveMode(options) != Mode::kReplace)
     existing_.state = TableState::Parse(target_->State());
   else if (existing_.schema && choice_.selection.protection)
@@ -92,7 +93,7 @@ void TableLoad::CountExistingRows() {
 void TableLoad::Plan(Relation relation) {
   const Options& options = choice_.options;
   if (files_) files_->Described(relation);
-  const Capabilities& destination = destination_.capabilities();
+  const Capabilities& destination = capabilities_;
   const TablePlan::Inputs inputs{choice_,       destination,        existing_, run_.source_address,
                                  run_.activity, run_.started_micros};
   TableProtection protection(
@@ -251,7 +252,7 @@ void TableLoad::End(const std::optional<Error>& error) {
 }
 
 void TableLoad::Commit() {
-  commit_->Verify(destination_.capabilities(), choice_.options.verify);
+  commit_->Verify(capabilities_, choice_.options.verify);
   ThrowIfStopped(choice_.options.session.stop);
   run_.before_commit();
   commit_->request().state = StateText();

@@ -87,6 +87,7 @@ class TableLoad {
 
   Destination& destination_;  // The run's, with this table's options for files.
   std::unique_ptr<Target> target_;
+  Capabilities capabilities_;  // Of this table, from `Prepare` on.
   ExistingTable existing_;
   std::optional<NewFiles> files_;
   std::optional<TablePlan> plan_;

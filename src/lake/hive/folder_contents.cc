@@ -11,6 +11,7 @@
 #include "base/error.h"
 #include "base/option_names.h"
 #include "formats/parquet/read/parquet_reader.h"
+#include "lake/compatibility.h"
 #include "lake/hive/manifest.h"
 #include "lake/hive_path.h"
 #include "values/arrow_status.h"
@@ -52,10 +53,13 @@ TableLayout LayoutOfFiles(Store& store, const std::vector<DataFile>& files) {
       throw Error(ErrorKind::kDestination, "its files are not all partitioned alike");
     }
   }
-  const ParquetReader reader(store.Open(files.front().path));
+  const InputPtr first = store.Open(files.front().path);
+  const ParquetReader reader(first);
   arrow::FieldVector fields = WithoutColumns(*reader.schema(), layout.partition_by)->fields();
   for (const std::string& column : layout.partition_by) fields.push_back(arrow::field(column, arrow::utf8()));
-  layout.schema = arrow::schema(std::move(fields));
+  const DataFile& newest = NewestFile(files);
+  layout.schema = WithMarkOf(&newest == &files.front() ? first : store.Open(newest.path),
+                             arrow::schema(std::move(fields)));
   return layout;
 }
 
@@ -73,11 +77,22 @@ bool HasRows(Store& store, const std::string& path, FileFormat format) {
 
 }  // namespace
 
+// The names of Headrace's files start with the time of their stage.
+const DataFile& NewestFile(std::span<const DataFile> files) {
+  return *std::ranges::max_element(files, {}, [](const DataFile& file) { return NameOf(file.path); });
+}
+
 FolderContents ReadFolderContents(Store& store, const std::string& folder, FileFormat format) {
   FolderContents contents;
   TableSnapshot& table = contents.table;
   std::vector<std::string> paths;
-  for (FileInfo& file : store.List(folder, {})) paths.push_back(std::move(file.path));
+  for (FileInfo& file : store.List(folder, {})) {
+    if (FolderOf(file.path) != kManifestFolder) {
+      paths.push_back(std::move(file.path));
+    } else if (!NameOf(file.path).empty()) {
+      contents.manifest_names.emplace_back(NameOf(file.path));
+    }
+  }
   std::optional<Manifest> manifest;
   if (std::ranges::find(paths, kManifestName) != paths.end())
     manifest = ReadManifest(store, folder, ErrorKind::kDestination);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,8 +14,12 @@ namespace headrace::files {
 // Parquet files that a reader would find. Anything else is never changed.
 struct FolderContents {
   TableSnapshot table;
-  std::vector<std::string> others;  // All else in the folder, relative to it.
+  std::vector<std::string> manifest_names;  // The files in `kManifestFolder`, relative to that.
+  std::vector<std::string> others;          // All else in the folder, relative to it.
 };
+
+// The file that was written last, of at least one.
+const DataFile& NewestFile(std::span<const DataFile> files);
 
 // Lists a table's folder. Throws if writing files of `format` there would damage what another program keeps
 // in it.

@@ -8,6 +8,7 @@
 
 #include "lake/hive/folder_contents.h"
 #include "lake/hive/locked_table.h"
+#include "lake/hive/manifest.h"
 #include "lake/table_log.h"
 
 // A plain folder of files, perhaps in name=value folders, is its own log: its readers take whatever lies
@@ -18,13 +19,14 @@
 //    whatever else starts with lake/.headrace/KEY.
 // 2. Rows go to files called lake/.headrace/KEY-ID. They have no extension, so no pattern for data
 //    matches them.
-// 3. The commit writes the next manifest there too, if the table needs one.
+// 3. The commit prepares the next manifest too, if the table needs one.
 // 4. If the store can, it swaps the folder for one with the next version, in one step, and the commit
 //    is done.
-// 5. Otherwise the run syncs the new files, and writes the plan: what to remove, and what to move where.
+// 5. Otherwise the run syncs the new files, and writes the plan: what to create, remove and move.
 //    The plan is the commit: from here on a kill is mended by going forward.
-// 6. The run removes the old files, moves the new ones to lake/orders/part-ID.parquet, and removes the plan.
-//    Each of those can be repeated. Readers may find rows missing meanwhile, but never a row twice.
+// 6. The run creates the manifest's empty files, removes the old files, moves the new ones to
+//    lake/orders/part-ID.parquet, and removes the plan. Each of those can be repeated. Readers may find rows
+//    missing meanwhile, but never a row twice.
 //
 // No ID is used twice. So a reader has one whole version if it lists the folder, finds no plan, and gets the
 // same listing again.
@@ -48,7 +50,10 @@ class HiveFolderLog final : public TableLog {
 
  private:
   const FolderContents& Contents();
-  void AddManifest(const TableChange& change, PendingFiles& pending, FolderChange& moves);
+  Manifest NextManifest(const TableChange& change, const TableLayout& layout, const FolderChange& moves);
+  // Adds what puts `manifest` in the place of the table's earlier one. Returns notices for the summary.
+  std::vector<std::string> StageManifest(const Manifest& manifest, PendingFiles& pending,
+                                         FolderCommit& moves);
 
   const DestinationOptions& options_;
   LockedTable table_;

@@ -12,13 +12,8 @@ namespace {
 
 std::string NotePath(const std::string& folder) { return JoinPath(kWorkFolder, "load-" + HexDigest(folder)); }
 
-// The names of Headrace's files start with the time of their stage.
-const DataFile& Newest(std::span<const DataFile> files) {
-  return *std::ranges::max_element(files, {}, [](const DataFile& file) { return NameOf(file.path); });
-}
-
 std::string NoteStart(std::span<const DataFile> files) {
-  return std::string(NameOf(Newest(files).path)) + "\n";
+  return std::string(NameOf(NewestFile(files).path)) + "\n";
 }
 
 bool HasOwnFiles(Store& store, const std::string& folder) {
@@ -50,7 +45,7 @@ std::optional<std::string> ReadStateOrRecord(Store& store, const std::string& fo
   const std::string note = store.ReadText(NotePath(folder)).value_or("");
   if (const std::string start = NoteStart(table.files); note.starts_with(start))
     return note.substr(start.size());
-  return ReadFooterRecord(store.Open(Newest(table.files).path));
+  return ReadFooterRecord(store.Open(NewestFile(table.files).path));
 }
 
 }  // namespace headrace::files

@@ -6,8 +6,8 @@
 
 #include "lake/data_file.h"
 
-// Where a table of plain Parquet files keeps a state that only records its last load. Its folder must hold
-// nothing else, since Polars and patterns such as orders/* read every file, hidden or not. So:
+// Where a table of plain Parquet files keeps a state that only records its last load. Its folder holds
+// nothing else, since patterns such as orders/* take every file, hidden or not. So:
 //
 // 1. Each file has the record of its load in its footer, and that of the newest file is the table's.
 // 2. A load that adds no file leaves a note in the work folder, which counts only while the same file is the

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/threads/backoff.h"
+#include "base/threads/parallel.h"
 #include "location/location.h"
 #include "location/url.h"
 #include "values/arrow_status.h"
@@ -17,15 +18,17 @@
 namespace headrace::files {
 namespace {
 
-constexpr int kPlanVersion = 1;
+// Version 2 adds the files to create. A plan is written in the earliest version that holds it.
+constexpr int kPlanVersion = 2;
 
 // File names need not be UTF-8, which JSON's strings must be.
 std::string Encode(std::string_view path) {
   return PercentEncodeIf(path, [](unsigned char c) { return c == '%' || c >= 0x80; });
 }
 
-std::string PlanText(const FolderChange& change) {
-  nlohmann::json plan{{"version", kPlanVersion}};
+std::string PlanText(const FolderCommit& change) {
+  nlohmann::json plan{{"version", change.create.empty() ? 1 : kPlanVersion}};
+  for (const std::string& path : change.create) plan["create"].push_back(Encode(path));
   auto& remove = plan["remove"] = nlohmann::json::array();
   for (const std::string& path : change.remove) remove.push_back(Encode(path));
   auto& add = plan["add"] = nlohmann::json::array();
@@ -33,8 +36,8 @@ std::string PlanText(const FolderChange& change) {
   return plan.dump();
 }
 
-// Parses a plan. Nothing unless it is of this version, and its paths stay within `work` and `folder`.
-std::optional<FolderChange> ParsePlan(const std::string& text, const std::string& work,
+// Parses a plan. Nothing unless its version is known, and its paths stay within `work` and `folder`.
+std::optional<FolderCommit> ParsePlan(const std::string& text, const std::string& work,
                                       const std::string& folder) {
   bool inside = true;
   const auto path_in = [&](const std::string& prefix, const nlohmann::json& encoded) {
@@ -42,10 +45,12 @@ std::optional<FolderChange> ParsePlan(const std::string& text, const std::string
     inside = inside && path.starts_with(prefix) && (path + "/").find("/../") == std::string::npos;
     return path;
   };
-  FolderChange change;
+  FolderCommit change;
   try {
     const auto plan = nlohmann::json::parse(text);
-    if (plan.at("version") != kPlanVersion) return std::nullopt;
+    if (plan.at("version") != 1 && plan.at("version") != kPlanVersion) return std::nullopt;
+    for (const auto& path : plan.value("create", nlohmann::json::array()))
+      change.create.push_back(path_in(folder + "/", path));
     for (const auto& path : plan.at("remove")) change.remove.push_back(path_in(folder + "/", path));
     for (const auto& move : plan.at("add")) {
       change.add.push_back({path_in(work, move.at("from")), path_in(folder + "/", move.at("to"))});
@@ -69,12 +74,16 @@ std::unique_ptr<TableLock> AwaitLock(Store& store, const std::string& key, const
   }
 }
 
+void CreateEmpty(Store& store, const std::string& path) {
+  Check(store.Create(path)->Close(), ErrorKind::kDestination);
+}
+
 // A store may keep an unusual name in another form, as SeaweedFS turns a backslash into a slash. The table's
 // files would then never be listed, and each run would add its rows. So such a name is tried below `work`.
 void RequireListable(Store& store, const std::string& work, const std::string& name) {
   if (std::ranges::none_of(name, [](unsigned char c) { return c == '\\' || c < ' '; })) return;
   const std::string folder = work + "-name";
-  Check(store.Create(JoinPath(folder, name))->Close());
+  CreateEmpty(store, JoinPath(folder, name));
   const bool is_listed = std::ranges::count(store.List(folder, {}), name, &FileInfo::path) > 0;
   store.DiscardAll(folder);
   if (is_listed) return;
@@ -103,7 +112,7 @@ LockedTable::LockedTable(std::shared_ptr<Store> store, std::string name, const D
   lock_ = AwaitLock(*store_, std::string(NameOf(work_)), name_, options);
   RequireListable(*store_, work_, name_);
   if (const std::optional<std::string> text = store_->ReadText(plan_)) {
-    const std::optional<FolderChange> change = ParsePlan(*text, work_, name_);
+    const std::optional<FolderCommit> change = ParsePlan(*text, work_, name_);
     if (!change) {
       throw Error(ErrorKind::kDestination,
                   fmt::format("cannot understand the unfinished publication in {}", store_->Display(plan_)),
@@ -118,8 +127,19 @@ LockedTable::~LockedTable() {
   if (lock_ && !plan_pending_) TryToCleanUp([&] { store_->DiscardAll(work_); });
 }
 
-bool LockedTable::Apply(const FolderChange& change, PendingFiles& pending) {
-  if (store_->SwapFolder(name_, work_, change)) return true;
+// A swap links each file into the next folder, so one empty file serves for all.
+bool LockedTable::Swap(const FolderCommit& change, PendingFiles& pending) {
+  if (change.create.empty()) return store_->SwapFolder(name_, work_, change);
+  if (!store_->usually_swaps_folders()) return false;
+  const std::string empty = pending.NextFile("").path;
+  CreateEmpty(*store_, empty);
+  FolderChange linked{change.remove, change.add};
+  for (const std::string& path : change.create) linked.add.push_back({empty, path});
+  return store_->SwapFolder(name_, work_, linked);
+}
+
+bool LockedTable::Apply(const FolderCommit& change, PendingFiles& pending) {
+  if (Swap(change, pending)) return true;
   std::vector<std::string> staged;
   for (const Move& move : change.add) staged.push_back(move.from);
   store_->Sync(staged);
@@ -141,8 +161,12 @@ bool LockedTable::Apply(const FolderChange& change, PendingFiles& pending) {
   return false;
 }
 
-void LockedTable::Complete(const FolderChange& change) {
+void LockedTable::Complete(const FolderCommit& change) {
   try {
+    ForEachInParallel(change.create.size(), store_->concurrency(), [&](size_t i) {
+      if (!store_->Size(change.create[i])) CreateEmpty(*store_, change.create[i]);
+    });
+    if (!change.create.empty()) store_->Sync(change.create);
     store_->Remove(change.remove);
     store_->MoveAll(change.add);
     store_->Remove({&plan_, 1});

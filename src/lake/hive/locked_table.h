@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "lake/pending_files.h"
 
@@ -11,6 +12,11 @@ inline constexpr std::string_view kPlanSuffix = "-plan";
 
 // The file in a store that exists for as long as the table called `name` is only partly committed.
 std::string PlanPathOf(std::string_view name);
+
+// What one commit does to a table's folder.
+struct FolderCommit : FolderChange {
+  std::vector<std::string> create;  // Empty files, under paths that were never used. They are added first.
+};
 
 // A table's folder or a single file that this run has locked, with the files that the run prepares for it.
 // The steps are those of hive_folder_log.h.
@@ -28,10 +34,11 @@ class LockedTable {
   std::string WorkPath(std::string_view id) const { return (work_ + '-').append(id); }
 
   // Changes the table's folder (steps 4 to 6). Returns whether it was one step.
-  bool Apply(const FolderChange& change, PendingFiles& pending);
+  bool Apply(const FolderCommit& change, PendingFiles& pending);
 
  private:
-  void Complete(const FolderChange& change);
+  bool Swap(const FolderCommit& change, PendingFiles& pending);
+  void Complete(const FolderCommit& change);
 
   std::shared_ptr<Store> store_;
   std::string name_;

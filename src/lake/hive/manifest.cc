@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/option_names.h"
+#include "lake/hive/text_in_names.h"
 #include "values/columns.h"
 
 namespace headrace::files {
@@ -12,8 +13,29 @@ namespace {
 constexpr int kVersion = 1;
 
 std::string Hint() {
-  return fmt::format("use a newer Headrace, restore that file, or copy into another table with {}",
-                     OptionName("into"));
+  return fmt::format(
+      "use a newer Headrace, restore that file and the empty files in {}/ beside it, or copy into another "
+      "table with {}",
+      kManifestFolder, OptionName("into"));
+}
+
+Manifest ParseManifest(const std::string& text) {
+  const auto json = nlohmann::json::parse(text);
+  if (json.at("version") != kVersion)
+    throw Error(ErrorKind::kDestination, fmt::format("its format version is {}", json["version"].dump()));
+  Manifest manifest{
+      .layout = TableLayout{.schema = SchemaFromText(json.at("arrow_schema")),
+                            .format = KindOfName("." + json.at("format").get<std::string>()).value().format,
+                            .partition_by = json.at("partition_by")},
+      .state = json.at("state"),
+      .adopted = json.at("adopted")};
+  if (json.contains("rows")) json["rows"].get_to(manifest.rows);
+  if (manifest.layout.format == FileFormat::kCsv) {
+    const auto& csv = json.at("csv");
+    manifest.layout.csv = {csv.at("delimiter").get<std::string>().at(0),
+                           csv.at("quote").get<std::string>().at(0), csv.at("null"), csv.at("header")};
+  }
+  return manifest;
 }
 
 }  // namespace
@@ -37,34 +59,30 @@ std::string Manifest::ToText() const {
                    {"header", layout.csv.header}};
   }
   if (!rows.empty()) json["rows"] = nlohmann::json(rows);
-  return json.dump(2) + "\n";
+  return json.dump() + "\n";
 }
 
 std::optional<Manifest> ReadManifest(Store& store, const std::string& folder, ErrorKind kind) {
   const std::string path = JoinPath(folder, kManifestName);
-  const std::optional<std::string> text = store.ReadText(path);
-  if (!text) return std::nullopt;
-  try {
-    const auto json = nlohmann::json::parse(*text);
-    if (json.at("version") != kVersion) {
-      throw Error(kind, fmt::format("its format version is {}", json["version"].dump()));
+  // A listing that a commit overtakes may lack names, so they are missing only if two listings agree.
+  std::optional<std::vector<std::string>> last_names;
+  while (true) {
+    std::optional<std::string> text = store.ReadText(path);
+    if (!text) return std::nullopt;
+    std::vector<std::string> names;
+    if (text->empty()) {
+      for (FileInfo& file : store.List(JoinPath(folder, kManifestFolder), {}))
+        names.push_back(std::move(file.path));
     }
-    Manifest manifest{
-        .layout = TableLayout{.schema = SchemaFromText(json.at("arrow_schema")),
-                              .format = KindOfName("." + json.at("format").get<std::string>()).value().format,
-                              .partition_by = json.at("partition_by")},
-        .state = json.at("state"),
-        .adopted = json.at("adopted")};
-    if (json.contains("rows")) json["rows"].get_to(manifest.rows);
-    if (manifest.layout.format == FileFormat::kCsv) {
-      const auto& csv = json.at("csv");
-      manifest.layout.csv = {csv.at("delimiter").get<std::string>().at(0),
-                             csv.at("quote").get<std::string>().at(0), csv.at("null"), csv.at("header")};
+    try {
+      if (text->empty()) text = TextInNames(names);
+      if (text) return ParseManifest(*text);
+      if (names == last_names) throw Error(kind, fmt::format("files are missing from {}/", kManifestFolder));
+    } catch (const std::exception& error) {
+      throw Error(kind, fmt::format("cannot understand the table's record: {}", error.what()), Hint())
+          .At(store.Display(path));
     }
-    return manifest;
-  } catch (const std::exception& error) {
-    throw Error(kind, fmt::format("cannot understand this file: {}", error.what()), Hint())
-        .At(store.Display(path));
+    last_names = std::move(names);
   }
 }
 

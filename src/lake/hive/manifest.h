@@ -12,7 +12,13 @@
 
 namespace headrace::files {
 
+// A table has a manifest if it has this file. Its text is in one of two places:
+//
+// 1. In the names of the empty files in `kManifestFolder`, as text_in_names.h describes, so that no reader
+//    takes it for rows. The file is then empty too, which Headrace 0.1.0 refuses.
+// 2. In the file itself, as 0.1.0 wrote it. That is now only for a text that needs too many names.
 inline constexpr std::string_view kManifestName = ".headrace-table";
+inline constexpr std::string_view kManifestFolder = ".headrace-record";
 
 // What a table's files do not say about it. It lies among them, and so is committed with them.
 struct Manifest {

@@ -2,9 +2,11 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 #include <map>
 #include <set>
 
@@ -13,6 +15,7 @@
 #include "base/strings.h"
 #include "lake/hive_path.h"
 #include "values/array_view.h"
+#include "values/calendar.h"
 #include "values/columns.h"
 #include "values/decimal.h"
 #include "values/format_value.h"
@@ -52,6 +55,15 @@ std::string FolderFor(const std::string& column, const arrow::ArrayData& array, 
                 ComputeHint());
   }
   return folder;
+}
+
+// Readers that guess take a number with a fraction for a float, and keep a timestamp's microseconds.
+bool LosesDigitsInFolder(const arrow::DataType& type, const std::string& value) {
+  if (arrow::is_floating(type.id()) || value.find('.') == std::string::npos) return false;
+  if (const std::optional<Decimal> number = ParseDecimal(value))
+    return DigitCount(number->unscaled) > std::numeric_limits<double>::digits10;
+  const std::optional<DateTime> time = ParseDateTime(value);
+  return time && time->nanos % 1000 != 0;
 }
 
 }  // namespace
@@ -104,12 +116,15 @@ std::string RespellPartition(const std::string& path, const arrow::Schema& from,
 std::vector<std::string> PartitionNotices(std::span<const DataFile> files, const arrow::Schema& schema) {
   std::set<std::string> notices;
   std::map<std::string, std::string> codes;  // By column, a text that would not come back from a number.
-  std::set<std::string> worded;              // The columns in which no reader can see numbers.
+  std::map<std::string, std::string> rounded;
+  std::set<std::string> worded;  // The columns in which no reader can see numbers.
   for (const DataFile& file : files) {
     const std::vector<PartitionValue> values = *ParsePartitionPath(file.partition);
     for (const auto& [column, value] : values) {
       const auto field = schema.GetFieldByName(column);
-      if (!value || !field || field->type()->id() != arrow::Type::STRING) continue;
+      if (!value || !field) continue;
+      if (LosesDigitsInFolder(*field->type(), *value)) rounded.emplace(column, *value);
+      if (field->type()->id() != arrow::Type::STRING) continue;
       if (value->empty()) {
         notices.insert(
             fmt::format("column {} holds empty text, which is in the folder {}/: DuckDB and pyarrow read "
@@ -129,7 +144,30 @@ std::vector<std::string> PartitionNotices(std::span<const DataFile> files, const
                     "a number; tell them that it is text, as {} does",
                     column, Excerpt(code), OptionName("ddl")));
   }
+  for (const auto& [column, value] : rounded) {
+    notices.insert(
+        fmt::format("column {} holds {}, which readers that guess the types of partitions round; tell them "
+                    "its type, as {} does",
+                    column, value, OptionName("ddl")));
+  }
   return {notices.begin(), notices.end()};
+}
+
+std::vector<std::string> NullPartitionNotices(std::span<const DataFile> files, const TableLayout& layout) {
+  if (layout.format != FileFormat::kParquet) return {};
+  std::map<std::string, bool> has_value;
+  for (const DataFile& file : files) {
+    const std::vector<PartitionValue> values = ParsePartitionPath(file.partition).value();
+    for (const auto& [column, value] : values) has_value[column] |= value.has_value();
+  }
+  std::vector<std::string> notices;
+  for (const auto& [column, found] : has_value) {
+    if (found) continue;
+    notices.push_back(fmt::format(
+        "column {} is NULL in every partition, and pandas cannot open the folder until it has a value",
+        column));
+  }
+  return notices;
 }
 
 std::string EmptyTextHint(const std::string& column) {

@@ -22,6 +22,9 @@ std::string RespellPartition(const std::string& path, const arrow::Schema& from,
 // Returns the summary's notices of where readers disagree about a value that these files have.
 std::vector<std::string> PartitionNotices(std::span<const DataFile> files, const arrow::Schema& schema);
 
+// Returns a notice for each partition column that is NULL in all of a table's files, which pandas refuses.
+std::vector<std::string> NullPartitionNotices(std::span<const DataFile> files, const TableLayout& layout);
+
 // A hint on how to partition by a column that holds empty text, and keep that text.
 std::string EmptyTextHint(const std::string& column);
 

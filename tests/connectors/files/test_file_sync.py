@@ -89,7 +89,9 @@ def test_columns_and_layout_follow_the_source_and_load_times_are_not_compared(sh
     for type_ in ["bigint", "text"]:
         shop.run(f"CREATE OR REPLACE TABLE t AS SELECT id::{type_} AS id, country FROM t")
         assert sync(shop, f"{lake}/", "--key", "id", "--partition-by", "country") == (0, 0, 0, 10)
-    assert {str(pq.read_schema(path)) for path in lake.glob("t/**/*.parquet")} == {"id: string"}
+    assert {str(pq.read_schema(path).remove_metadata()) for path in lake.glob("t/**/*.parquet")} == {
+        "id: string"
+    }
 
     shop.run("DELETE FROM t")
     assert sync(shop, f"{lake}/") == (0, 0, 10, 0)

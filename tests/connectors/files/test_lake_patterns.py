@@ -111,7 +111,8 @@ def test_a_second_folder_within_the_lake_is_removed(sales, lake):
     """Version 0.1.0 built it there."""
     copy(sales, f"{lake}/", *BY_COUNTRY)
     leave_second_folder(sales, lake)
-    [left] = (lake / ".headrace").glob("*-next")
+    [key] = {path.name[:16] for path in (lake / ".headrace").glob("*-*")}
+    left = lake / f".headrace/{key}-next"
     shutil.copytree(lake / "sales", left, dirs_exist_ok=True)
 
     copy(sales, f"{lake}/", *BY_COUNTRY, "--mode", "append", "--where", "false")

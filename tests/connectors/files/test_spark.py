@@ -3,9 +3,13 @@ import subprocess
 from pathlib import Path
 
 import duckdb
+import pyarrow.parquet as pq
 import pytest
 from support.command import copy
+from support.readers import READERS, rows_of
 from support.spark import spark_prefix, spark_variables
+
+from connectors.files import hard_values
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
 
@@ -47,7 +51,11 @@ def test_spark_reads_what_its_statements_register(source, lake, tmp_path):
         layout = ["--partition-by", "day,code", "--format", kind, "--ddl", "spark", *options]
         [table] = copy(source, f"{lake}/", "--table", "t", "--into", f"in_{kind}", *layout)["tables"]
         scripts[kind] = f"{table['ddl']}SELECT {columns} FROM in_{kind}"
-    scripts["others"] = "SELECT id, hex(uuid), clock, span.days FROM in_parquet WHERE id = 1"
+    # A table that was made without --ddl keeps its types.
+    copy(source, f"{lake}/", "--table", "t", "--into", "kept", "--where", "false")
+    again = ["--into", "kept", "--mode", "append", "--where", "id = 1", "--ddl", "spark"]
+    [table] = copy(source, f"{lake}/", "--table", "t", *again)["tables"]
+    scripts["others"] = f"{table['ddl']}SELECT id, hex(uuid), clock, span.days FROM kept"
     copy(source, f"{lake}/", "--table", "t", "--select", NESTED)
     scripts["plain"] = f"SELECT * FROM parquet.`{lake}/t`"
 
@@ -60,6 +68,41 @@ def test_spark_reads_what_its_statements_register(source, lake, tmp_path):
     assert source.run(f"FROM '{tmp_path}/others/*.parquet'") == [
         (1, "C4CA4238A0B923820DCC509A6F75849B", 10**6, 2)
     ]
+
+
+def test_every_reader_gets_every_value_by_the_plain_path(source, lake, tmp_path):
+    source.run(hard_values.TABLE)
+    by = ["--partition-by", ",".join(hard_values.PARTITIONS)]
+    tables = {
+        "plain": ["--compatible"],
+        "increments": ["--compatible", "--mode", "append", "--cursor", "id"],
+        "synced": ["--compatible", "--mode", "sync"],
+        "parted": ["--ddl", "spark", *by],
+        "empty": ["--compatible", "--where", "false", *by],
+    }
+    scripts = {name: f"SELECT * FROM parquet.`{lake}/{name}`" for name in tables}
+    for name, options in tables.items():
+        [table] = copy(source, f"{lake}/", "--table", "t", "--into", name, *options)["tables"]
+        if "--ddl" in options:
+            scripts["registered"] = f"{table['ddl']}SELECT * FROM {name}"
+    for kind, reader in [("csv", "csv"), ("jsonl", "json")]:
+        copy(source, f"{lake}/", "--table", "t", "--into", kind, "--select", "id", "--format", kind)
+        scripts[kind] = f"SELECT count(*) AS n FROM {reader}.`{lake}/{kind}`"
+    # Text shows the days that Spark sees, whatever numbers it writes for them.
+    scripts["spelled"] = f"""SELECT string(day), string(skipped_day), string(wall), string(instant)
+        FROM parquet.`{lake}/plain` WHERE id = 0"""
+
+    in_spark(scripts, tmp_path)
+
+    for name in [*tables, "registered"]:
+        expected = [] if name == "empty" else hard_values.ROWS
+        assert rows_of(pq.read_table(tmp_path / name)) == expected, name
+        for read in READERS if name in tables else []:
+            assert read(f"{lake}/{name}/") == expected, (name, read.__name__)
+    # Unless told, Spark counts the header of CSV.
+    assert [pq.read_table(tmp_path / kind)["n"].to_pylist() for kind in ("csv", "jsonl")] == [[4], [3]]
+    [spelled] = pq.read_table(tmp_path / "spelled").to_pylist()
+    assert list(spelled.values()) == ["0001-01-01", "1582-10-10", *["0001-01-01 00:00:00"] * 2]
 
 
 def test_what_spark_stores_in_its_own_way_is_read_as_spark_reads_it(tmp_path):

@@ -126,7 +126,7 @@ def test_an_increment_into_text_adds_each_row_once_and_new_columns_to_all(sales,
     before = tree(lake)
     copy(sales, f"{lake}/", *options)
 
-    assert tree(lake).keys() == before.keys()
+    assert {name for name, data in tree(lake).items() if data} == {name for name in before if before[name]}
     reader = f"read_{kind[:4]}('{lake}/sales/*.{kind}', union_by_name = true)"
     assert sales.run(f"FROM {reader} ORDER BY id") == sales.run("FROM sales ORDER BY id")
     assert all(b"note" in data for name, data in before.items() if "part-" in name)

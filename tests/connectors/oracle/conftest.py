@@ -5,6 +5,7 @@ import sys
 import oracledb
 import pyarrow.parquet as pq
 import pytest
+from support.command import notices_about_values
 from support.paths import BUILD
 
 sys.path.insert(0, str(BUILD / "python"))
@@ -21,7 +22,7 @@ class Client:
     def copy(self, **options):
         options = {"mode": "replace"} | ({"into": "T"} if "query" in options else {"table": "t"}) | options
         self.summary = headrace.copy(self.source, f"{self.lake}/", **options)
-        self.notices = "\n".join(notice for table in self.summary["tables"] for notice in table["notices"])
+        self.notices = notices_about_values(self.summary)
         return self.read("T")
 
     def read(self, table):

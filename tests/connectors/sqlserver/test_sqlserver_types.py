@@ -3,7 +3,7 @@
 import datetime
 
 import pytest
-from support.command import copy, fail, notices, succeed
+from support.command import copy, fail, notices, notices_about_values, succeed
 from support.sqlserver_values import EXPECTED, VALUES, create_every_type
 
 
@@ -12,7 +12,7 @@ from support.sqlserver_values import EXPECTED, VALUES, create_every_type
 def test_every_type_arrives_exactly(sqlserver, lake, more):
     create_every_type(sqlserver, **more)
     summary = copy(sqlserver.url(), lake.location, "--table", "t", env={"TZ": "America/New_York"})
-    assert notices(summary) == ""
+    assert notices_about_values(summary) == ""
     assert lake.read("t").select(list(VALUES)).to_pydict() == EXPECTED
     assert lake.types("t") == {name: kind for name, (kind, _) in VALUES.items()} | dict.fromkeys(
         more, "string"

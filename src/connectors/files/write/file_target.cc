@@ -6,11 +6,13 @@
 
 #include <algorithm>
 
+#include "api/compatible_parquet.h"
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/threads/cancel.h"
 #include "formats/parquet/read/parquet_reader.h"
 #include "formats/read_back.h"
+#include "lake/compatibility.h"
 #include "lake/hive/locked_table.h"
 #include "lake/row_changes.h"
 #include "lake/shared_file.h"
@@ -23,7 +25,7 @@ FileKind KindOf(const FileOptions& files) { return {*files.format, *files.compre
 // The columns of a file, which are all text unless it is Parquet.
 SchemaPtr ReadSchema(const LockedTable& table, const FileOptions& files) {
   const InputPtr input = table.store().Open(table.name());
-  if (files.format == FileFormat::kParquet) return ParquetReader(input).schema();
+  if (files.format == FileFormat::kParquet) return WithMarkOf(input, ParquetReader(input).schema());
   return TextColumnsOf(input, KindOf(files), files.csv);
 }
 
@@ -59,6 +61,7 @@ class FileStage final : public Stage {
     }
     const bool compares = request.As<op::Sync>() != nullptr && table_.store().Size(move.to);
     CommitResult result = compares ? CompareWithOldFile(request) : CommitResult();
+    std::ranges::move(SparkNotices(pending_.layout()), std::back_inserter(result.notices));
     ThrowIfStopped(pending_.options().stop);
     table_.store().Replace(move);
     return result;
@@ -150,16 +153,27 @@ class FileTarget final : public Target {
     return FileScanner{table_.store(), layout, options_.stop}.CountRows(File(), scope);
   }
 
+  Capabilities CapabilitiesAsWritten(Capabilities capabilities) override {
+    if (IsCompatible()) return MakeCompatible(std::move(capabilities));
+    return capabilities;
+  }
+
   std::unique_ptr<Stage> NewStage(SchemaPtr schema, const std::vector<std::string>& key) override {
+    if (IsCompatible()) schema = MarkedCompatible(*schema);
     return std::make_unique<FileStage>(table_, std::move(schema), key, options_);
   }
 
  private:
+  bool IsCompatible() {
+    if (!is_compatible_) is_compatible_ = WritesCompatible(options_.files, ExistingSchema());
+    return *is_compatible_;
+  }
   DataFile File() const { return {.path = table_.name(), .kind = KindOf(options_.files)}; }
   TableLayout ReadLayout() const { return LayoutFor(ReadSchema(table_, options_.files), options_.files); }
 
   const DestinationOptions& options_;
   LockedTable table_;
+  std::optional<bool> is_compatible_;
 };
 
 }  // namespace

@@ -62,6 +62,8 @@ void SettleOptions(const Store::Place& place, FileOptions& files) {
          fmt::format("{}, {}, {} and {} are only for CSV", OptionName("delimiter"), OptionName("quote"),
                      OptionName("null"), OptionName("no_header")),
          fmt::format("add {}", OptionSetting("format", "csv")));
+  Refuse(!is_parquet && files.compatible, fmt::format("{} is only for Parquet", OptionName("compatible")),
+         "leave it out: CSV and JSON Lines have no types that a reader could lack");
   CheckCsvOptions(files.csv);
   const bool is_folder = place.store && place.name.empty();
   Refuse(!is_folder && (!files.partition_by.empty() || files.max_file_size || files.ddl),

@@ -11,6 +11,7 @@
 #include "base/option_names.h"
 #include "base/strings.h"
 #include "base/threads/parallel.h"
+#include "lake/compatibility.h"
 #include "lake/ddl.h"
 #include "lake/engine_limits.h"
 #include "lake/overlap.h"
@@ -141,6 +142,10 @@ CommitResult FolderStage::Commit(const CommitRequest& request) {
     };
     result = CountChanges(open_old, RowsOf(pending_.scanner(), files_), request, pending_);
   }
+  std::ranges::move(SparkNotices(pending_.layout()), std::back_inserter(result.notices));
+  if (IsMarkedCompatible(*pending_.layout().schema))
+    CheckPartitions(*pending_.layout().schema, files_,
+                    pending_.options().files.ddl.value_or(DdlDialect::kSpark));
   std::ranges::move(PartitionNotices(files_, *pending_.layout().schema), std::back_inserter(result.notices));
   const std::vector<std::string> untracked = log_.FindUntrackedFiles(pending_.layout().format);
   if (!untracked.empty()) {
@@ -157,7 +162,10 @@ CommitResult FolderStage::Commit(const CommitRequest& request) {
         fmt::format("rewrote {} so that all have the same columns", Counted(std::ssize(outdated), "file")));
   }
   if (files_.empty() && kept.empty()) files_.push_back(WriteEmptyFile(pending_));
-  if (pending_.options().files.ddl) AddDdl(kept, result);
+  std::vector<DataFile> all = kept;
+  all.insert(all.end(), files_.begin(), files_.end());
+  std::ranges::move(NullPartitionNotices(all, pending_.layout()), std::back_inserter(result.notices));
+  if (pending_.options().files.ddl) AddDdl(all, result);
 
   const TableChange change{files_, FilesNotIn(old.files, kept), request.state};
   if (!change.add.empty() || !change.remove.empty() || change.state != old.state) {
@@ -230,10 +238,8 @@ void FolderStage::Rewrite(const std::vector<DataFile>& files, const OutdatedFilt
   Add(series.Take());
 }
 
-void FolderStage::AddDdl(const std::vector<DataFile>& kept, CommitResult& result) const {
+void FolderStage::AddDdl(const std::vector<DataFile>& all, CommitResult& result) const {
   const DdlDialect engine = *pending_.options().files.ddl;
-  std::vector<DataFile> all = kept;
-  all.insert(all.end(), files_.begin(), files_.end());
   std::ranges::move(CheckForEngine(pending_.layout(), all, engine), std::back_inserter(result.notices));
   const TableLayout& before = log_.Load().layout;
   const TableLayout& now = pending_.layout();

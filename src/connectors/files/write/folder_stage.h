@@ -40,7 +40,8 @@ class FolderStage final : public Stage {
   void Rewrite(const std::vector<DataFile>& files, const OutdatedFilter* filter = nullptr);
   // Takes the files that have outdated rows out of `retained`, rewrites them, and counts those rows.
   int64_t DropOutdatedRows(const CommitRequest& request, RetainedFiles& retained);
-  void AddDdl(const std::vector<DataFile>& kept, CommitResult& result) const;
+  // `all` are the files that the table will have.
+  void AddDdl(const std::vector<DataFile>& all, CommitResult& result) const;
   FileScanner TableScanner() const { return {log_.store(), log_.Load().layout, pending_.options().stop}; }
 
   TableLog& log_;

@@ -4,9 +4,11 @@
 
 #include <atomic>
 
+#include "api/compatible_parquet.h"
 #include "base/error.h"
 #include "base/threads/parallel.h"
 #include "connectors/files/write/folder_stage.h"
+#include "lake/compatibility.h"
 
 namespace headrace::files {
 namespace {
@@ -41,9 +43,15 @@ class FolderTarget final : public Target {
 
   Capabilities CapabilitiesAsWritten(Capabilities capabilities) override {
     const TableSnapshot& table = log_->Load();
-    if (table.exists() && table.layout.format != options_.files.format)
-      capabilities.infinite_times = capabilities.end_of_day = table.layout.format != FileFormat::kParquet;
-    return capabilities;
+    const bool is_replaced = mode_ == Mode::kReplace || mode_ == Mode::kSync;
+    FileOptions files = options_.files;
+    if (table.exists() && !is_replaced && table.layout.format != files.format) {
+      files.format = table.layout.format;
+      capabilities.infinite_times = capabilities.end_of_day = files.format != FileFormat::kParquet;
+    }
+    if (!WritesCompatible(files, table.layout.schema)) return capabilities;
+    if (table.exists() && KeepsRows(mode_)) RequireCompatibleTypes(*table.layout.schema);
+    return MakeCompatible(std::move(capabilities));
   }
 
   void ExpectRecord(const std::string& state) override { record_ = state; }
@@ -59,6 +67,7 @@ class FolderTarget final : public Target {
   }
 
   std::unique_ptr<Stage> NewStage(SchemaPtr schema, const std::vector<std::string>& key) override {
+    if (WritesCompatible(options_.files, log_->Load().layout.schema)) schema = MarkedCompatible(*schema);
     TableLayout layout = LayoutFor(std::move(schema), options_.files);
     if (layout.format == FileFormat::kParquet && layout.partition_by.empty()) layout.record = record_;
     if (KeepsRows(mode_)) CheckCanCommit(*log_, layout, mode_);

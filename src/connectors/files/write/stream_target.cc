@@ -1,6 +1,8 @@
 #include "connectors/files/write/stream_target.h"
 
+#include "api/compatible_parquet.h"
 #include "base/error.h"
+#include "lake/compatibility.h"
 #include "lake/pending_files.h"
 #include "lake/shared_file.h"
 #include "storage/local/file_output.h"
@@ -15,7 +17,8 @@ namespace {
 class StreamStage final : public Stage {
  public:
   StreamStage(SchemaPtr schema, const std::vector<std::string>& key, const DestinationOptions& options)
-      : format_(FormatFor(LayoutFor(std::move(schema), options.files), key, options)),
+      : layout_(LayoutFor(std::move(schema), options.files)),
+        format_(FormatFor(layout_, key, options)),
         stream_(*format_, NewStandardOutput(options.stop), EncoderMemory(options)) {}
 
   std::unique_ptr<Writer> NewWriter() override { return stream_.NewWriter(); }
@@ -28,10 +31,11 @@ class StreamStage final : public Stage {
   void Scan(const ScanSink& /*sink*/) override { CannotReadBack(); }
   CommitResult Commit(const CommitRequest& /*request*/) override {
     stream_.Close();
-    return {};
+    return {.notices = SparkNotices(layout_)};
   }
 
  private:
+  TableLayout layout_;
   std::unique_ptr<Format> format_;
   SharedFile stream_;
 };
@@ -43,7 +47,12 @@ class StreamTarget final : public Target {
   SchemaPtr ExistingSchema() override { return nullptr; }
   std::string State() override { return {}; }
   void Scan(const ScanSink& /*sink*/) override { CannotReadBack(); }
+  Capabilities CapabilitiesAsWritten(Capabilities capabilities) override {
+    if (options_.files.compatible) return MakeCompatible(std::move(capabilities));
+    return capabilities;
+  }
   std::unique_ptr<Stage> NewStage(SchemaPtr schema, const std::vector<std::string>& key) override {
+    if (options_.files.compatible) schema = MarkedCompatible(*schema);
     return std::make_unique<StreamStage>(std::move(schema), key, options_);
   }
 

@@ -167,6 +167,8 @@ std::unique_ptr<Format> NewParquetFormat(SchemaPtr schema, std::span<const std::
   }
   layout.fields = std::move(schema);
   if (!record.empty()) layout.key_values = arrow::key_value_metadata({std::string(kRecordKey)}, {record});
+  if (const auto& metadata = layout.fields->metadata())
+    layout.key_values = layout.key_values ? layout.key_values->Merge(*metadata) : metadata;
   layout.properties = parquet::WriterProperties::Builder()
                           .compression(layout.compression)
                           ->created_by("headrace version " HEADRACE_VERSION " (build release)")

@@ -9,6 +9,7 @@
 
 namespace headrace::files {
 
+// The schema's metadata goes into each footer.
 // Pages are encoded here, straight from Arrow's buffers; each has a checksum. libparquet makes the footer.
 // Numbers, dates and times get minimum and maximum statistics, and so do the columns in `key`.
 std::unique_ptr<Format> NewParquetFormat(SchemaPtr schema, std::span<const std::string> key,
