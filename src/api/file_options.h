@@ -67,7 +67,7 @@ struct SourceFileOptions {
   std::optional<int64_t> skip_rows;
   std::optional<int64_t> skip_last_rows;
   std::optional<std::string> json_rows;  // Where a JSON document has its rows.
-  bool unite = false;  // Files are one table even if they have few columns in common.
+  bool unite = false;                    // Files are one table even if they have few columns in common.
   SourceCsvOptions csv;
   bool may_be_empty = false;      // A folder without files is a table all the same, as a landing folder is.
   bool tables_are_named = false;  // The run names its tables, so such a folder may be one of several.

@@ -16,6 +16,7 @@
 #include "values/column_builder.h"
 #include "values/decimal.h"
 #include "values/format_value.h"
+#include "values/geometry/geometry.h"
 #include "values/parse_value.h"
 
 namespace headrace {
@@ -208,7 +209,16 @@ void FromHalfFloat(const ArrayData& array, int64_t row, ColumnBuilder& out) {
   out.Append(arrow::util::Float16::FromBits(array.GetValues<uint16_t>(1)[row]).ToFloat());
 }
 
+// Bytes pass as they are, since `FitGeometries` checks them.
+Converter ToGeometry(const DataType& from, const GeometryType& to) {
+  const GeometryType* geometry = AsGeometry(from);
+  if (geometry != nullptr && geometry->reference() != to.reference()) return nullptr;
+  if (IsBytes(StorageOf(from))) return ThroughText(StorageOf(from), *arrow::binary());
+  return IsText(from) ? ThroughText(from, to) : nullptr;
+}
+
 Converter ValueConverter(const DataType& from, const DataType& to) {
+  if (const GeometryType* geometry = AsGeometry(to)) return ToGeometry(from, *geometry);
   if (from.id() == Type::EXTENSION && !IsJson(from) && !IsUuid(from))
     return ValueConverter(StorageOf(from), to);
   if (from.id() == Type::DICTIONARY)
@@ -250,14 +260,23 @@ Converter ConverterFor(const DataType& from, const DataType& to) {
   };
 }
 
+// Whether the buffers of one type are also those of the other, with the same values.
+bool SharesBuffers(const DataType& from, const DataType& to) {
+  if (StorageOf(from).id() == Type::STRING) return to.id() == Type::STRING || to.id() == Type::BINARY;
+  return StorageOf(from).id() == Type::BINARY && StorageOf(to).id() == Type::BINARY &&
+         IsGeometry(from) != IsGeometry(to);
+}
+
+// Only a whole column is a geometry.
+TypePtr NearestPart(const DataType& type) { return IsGeometry(type) ? arrow::binary() : NearestType(type); }
+
 }  // namespace
 
 bool CanConvert(const DataType& from, const DataType& to) { return ConverterFor(from, to) != nullptr; }
 
 ArrayDataPtr Convert(const ArrayDataPtr& array, const TypePtr& type, Unfit& unfit) {
   if (SameType(*array->type, *type)) return array;
-  if (StorageOf(*array->type).id() == Type::STRING &&
-      (type->id() == Type::STRING || type->id() == Type::BINARY)) {
+  if (SharesBuffers(*array->type, *type)) {
     ArrayDataPtr relabelled = array->Copy();
     relabelled->type = type;
     return relabelled;
@@ -275,9 +294,11 @@ ArrayDataPtr Convert(const ArrayDataPtr& array, const TypePtr& type, Unfit& unfi
 TypePtr NearestType(const DataType& type) {
   if (IsJson(type)) return JsonType();
   if (IsUuid(type)) return UuidType();
+  if (const GeometryType* geometry = AsGeometry(type))
+    return GeometryOf(geometry->reference(), geometry->origin());
   if (type.id() == Type::EXTENSION) return NearestType(StorageOf(type));
   if (IsBytes(type)) return arrow::binary();
-  if (IsList(type)) return ListOf(NearestType(*type.field(0)->type()));
+  if (IsList(type)) return ListOf(NearestPart(*type.field(0)->type()));
   if (const arrow::DecimalType* decimal = AsDecimal(type)) {
     const int scale = std::max(0, decimal->scale());
     const int precision = std::max(scale, decimal->precision() - decimal->scale() + scale);
@@ -299,12 +320,12 @@ TypePtr NearestType(const DataType& type) {
     }
     case Type::MAP: {
       const auto& map = static_cast<const arrow::MapType&>(type);
-      return arrow::map(NearestType(*map.key_type()), NearestType(*map.item_type()));
+      return arrow::map(NearestPart(*map.key_type()), NearestPart(*map.item_type()));
     }
     case Type::STRUCT: {
       arrow::FieldVector fields;
       for (const auto& field : type.fields())
-        fields.push_back(arrow::field(field->name(), NearestType(*field->type())));
+        fields.push_back(arrow::field(field->name(), NearestPart(*field->type())));
       return arrow::struct_(fields);
     }
     default: {

@@ -16,6 +16,8 @@
 #include "values/arrow_status.h"
 #include "values/calendar.h"
 #include "values/decimal.h"
+#include "values/geometry/geometry.h"
+#include "values/geometry/wkb.h"
 
 namespace headrace {
 namespace {
@@ -142,6 +144,11 @@ void FormatByArrow(const ArrayData& array, int64_t row, std::string& out) {
 
 Formatter FormatterFor(const arrow::DataType& type) {
   if (IsUuid(type)) return FormatUuid;
+  if (const GeometryType* geometry = AsGeometry(type)) {
+    return [srid = geometry->reference().crs.srid()](const ArrayData& array, int64_t row, std::string& out) {
+      out += HexEwkb(BytesAt(array, row), srid);
+    };
+  }
   switch (StorageOf(type).id()) {
     case arrow::Type::BOOL:
       return [](const ArrayData& array, int64_t row, std::string& out) {

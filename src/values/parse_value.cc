@@ -11,6 +11,8 @@
 #include "base/strings.h"
 #include "values/calendar.h"
 #include "values/decimal.h"
+#include "values/geometry/geometry.h"
+#include "values/geometry/geometry_values.h"
 #include "values/json_text.h"
 
 namespace headrace {
@@ -209,6 +211,7 @@ void ParseUnlessCode(std::string_view text, ColumnBuilder& out) {
 Parser ParserFor(const arrow::DataType& type) {
   if (IsUuid(type)) return Parse<ReadUuid>;
   if (IsJson(type)) return ParseJson;
+  if (IsGeometry(type)) return ParseGeometryText;
   switch (type.id()) {
     case arrow::Type::BOOL: return Parse<ReadBool>;
     case arrow::Type::INT8: return ParseInteger<int8_t>;

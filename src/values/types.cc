@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/strings.h"
+#include "values/geometry/geometry.h"
 
 namespace headrace {
 namespace {
@@ -58,6 +59,7 @@ bool SameType(const arrow::DataType& a, const arrow::DataType& b) {
 std::string TypeName(const arrow::DataType& type) {
   if (IsJson(type)) return "JSON";
   if (IsUuid(type)) return "UUID";
+  if (const GeometryType* geometry = AsGeometry(type)) return geometry->DisplayName();
   switch (type.id()) {
     case arrow::Type::BOOL: return "BOOLEAN";
     case arrow::Type::INT8: return "TINYINT";

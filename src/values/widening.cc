@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "values/decimal.h"
+#include "values/geometry/geometry.h"
 
 namespace headrace {
 namespace {
@@ -36,6 +37,7 @@ TypePtr CommonInteger(const TypePtr& a, const TypePtr& b) {
 
 // Whether `wide` holds every value of `narrow`, for the pairs that are not both exact numbers.
 bool Holds(const arrow::DataType& wide, const arrow::DataType& narrow) {
+  if (wide.id() == arrow::Type::BINARY) return IsGeometry(narrow);
   if (wide.id() == arrow::Type::DOUBLE) {
     return narrow.id() == arrow::Type::FLOAT || (arrow::is_integer(narrow.id()) && narrow.bit_width() <= 32);
   }

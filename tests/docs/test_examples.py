@@ -146,6 +146,9 @@ def test_types(page):
     page.follow()
     schema = pq.read_table(page.folder / "lake/products").schema
     assert [schema.field(name).type for name in ("id", "price")] == [pa.int32(), pa.decimal128(12, 4)]
+    assert list(json.loads(pq.read_metadata(page.folder / "places.parquet").metadata[b"geo"])["columns"]) == [
+        "spot"
+    ]
 
 
 @following("secrets.md")

@@ -62,7 +62,7 @@ def test_values_arrive_as_from_a_url(db, connect, reading):
         "m": datetime.datetime(2024, 1, 1, 0, 0, 0, 1),
         "ts": datetime.datetime(2024, 1, 1, tzinfo=datetime.UTC),
         "bits": 300,
-        "g": {"srid": 0, "wkb": struct.pack("<BIdd", 1, 1, 1, 2)},
+        "g": struct.pack("<BIdd", 1, 1, 1, 2),
     }
 
 

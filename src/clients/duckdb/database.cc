@@ -61,15 +61,19 @@ Database::Database(Handle handle, std::unique_ptr<FileLock> lock, std::filesyste
   if (IntegerOrZero(session_.Execute("SELECT current_setting('threads')").at(0).at(0)) > threads)
     session_.Change(fmt::format("SET threads = {}", threads));
   if (!created_ && !path_.empty()) ReviewTables();
+  const auto has_format = [&](int minor) {
+    return session_
+        .Execute(fmt::format("SELECT 1 FROM duckdb_databases() WHERE database_name = current_database()"
+                             " AND regexp_matches(tags['storage_version'], '^v(0|1\\.[0-{}])\\.')",
+                             minor - 1))
+        .empty();
+  };
+  keeps_geometry_ = has_format(5);
   if (!writable_) return;
   block_bytes_ =
       IntegerOrZero(session_.Execute("SELECT max(block_size) FROM pragma_database_size()").at(0).at(0));
   RegisterFeedFunction(session_.handle());
-  has_dict_fsst_ = session_
-                       .Execute(
-                           "SELECT 1 FROM duckdb_databases() WHERE database_name = current_database()"
-                           " AND regexp_matches(tags['storage_version'], '^v(0|1\\.[0-2])\\.')")
-                       .empty();
+  has_dict_fsst_ = has_format(3);
 }
 
 Database::~Database() {

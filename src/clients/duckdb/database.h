@@ -35,6 +35,8 @@ class Database : public SessionHost, public std::enable_shared_from_this<Databas
   int64_t memory_limit() const { return memory_limit_; }
   // Whether the file's format is that of DuckDB 1.3 or later.
   bool has_dict_fsst() const { return has_dict_fsst_; }
+  // Whether it is that of DuckDB 1.5 or later, or there is no file.
+  bool keeps_geometry() const { return keeps_geometry_; }
 
   std::unique_ptr<DuckDbSession> Connect(const SessionOptions& options, ErrorKind kind);
   // Locks a table, whose name must be canonical.
@@ -77,6 +79,7 @@ class Database : public SessionHost, public std::enable_shared_from_this<Databas
   std::atomic<bool> abandoned_rows_ = false;
   std::atomic<bool> wide_rows_ = false;
   bool has_dict_fsst_ = false;
+  bool keeps_geometry_ = false;
 
   std::mutex mutex_;
   DuckDbSession session_;

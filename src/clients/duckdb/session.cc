@@ -12,6 +12,7 @@
 #include "base/threads/cancel.h"
 #include "clients/common/watchdog.h"
 #include "clients/duckdb/decode.h"
+#include "clients/duckdb/geometry.h"
 #include "values/array_view.h"
 #include "values/format_value.h"
 
@@ -45,6 +46,7 @@ std::vector<ResultColumn> ColumnsOf(c::Prepared statement) {
   for (c::Index i = 0; i < api().prepared_column_count(statement); ++i) {
     const NativeType type = Inspect(*c::OwnedType(api().prepared_column_type(statement, i)));
     columns.push_back({.name = c::TakeText(api().prepared_column_name(statement, i)),
+                       .type_id = static_cast<int64_t>(type.id),
                        .arrow_type = type.nearest,
                        .needs_cast = type.needs_cast});
   }
@@ -125,7 +127,9 @@ TextRows DuckDbSession::Execute(const std::string& sql) {
 }
 
 std::vector<ResultColumn> DuckDbSession::Describe(const std::string& query) {
-  return ColumnsOf(*Prepare(query));
+  std::vector<ResultColumn> columns = ColumnsOf(*Prepare(query));
+  DescribeGeometries(*this, query, columns);
+  return columns;
 }
 
 std::vector<c::OwnedType> DuckDbSession::ColumnTypes(const std::string& query) {
@@ -152,7 +156,8 @@ void DuckDbSession::Read(const ReadRequest& request, BatchLimits limits, const B
     // read memory wrongly.
     const auto fits = [](const NativeType& type, const ColumnRead& read) {
       return !type.needs_cast &&
-             SameType(*type.nearest, read.form == Form::kNative ? *read.column.type : *read.type);
+             SameType(*type.nearest,
+                      read.form == Form::kNative ? *FetchedType(read.column.type) : *read.type);
     };
     if (!std::ranges::equal(TypesOf(result), request.columns, fits))
       Fail("the columns' types changed during the run");

@@ -6,6 +6,7 @@
 
 #include "base/strings.h"
 #include "clients/duckdb/types.h"
+#include "values/geometry/geometry.h"
 
 namespace headrace::duckdb {
 namespace {
@@ -43,6 +44,8 @@ std::string DuckDbSql::IsNoTime(const Column& column) const { return column.expr
 
 std::string DuckDbSql::SelectExpression(const ColumnRead& read) const {
   const Column& column = read.column;
+  if (IsGeometry(*column.type) && read.form != Form::kText)
+    return fmt::format("ST_AsWKB({})", column.expression);
   if (read.form == Form::kNative) {
     return column.native.has_value() ? Cast(column.expression, *column.type) : column.expression;
   }

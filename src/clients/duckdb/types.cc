@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/strings.h"
+#include "clients/duckdb/geometry.h"
 #include "values/decimal.h"
 
 namespace headrace::duckdb {
@@ -101,6 +102,7 @@ NativeType Inspect(c::LogicalType type) {
 }
 
 std::string TypeSql(const arrow::DataType& type) {
+  if (const GeometryType* geometry = AsGeometry(type)) return GeometrySql(*geometry);
   for (const Scalar& scalar : Scalars()) {
     if (scalar.type->id() == type.id() && scalar.type->Equals(type)) return std::string(scalar.sql);
   }

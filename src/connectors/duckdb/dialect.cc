@@ -9,6 +9,7 @@
 #include <set>
 
 #include "base/strings.h"
+#include "clients/duckdb/geometry.h"
 #include "clients/duckdb/session.h"
 #include "clients/duckdb/sql_text.h"
 #include "clients/duckdb/types.h"
@@ -173,6 +174,11 @@ class DuckDbDialect final : public TransactionalDialect, public DuckDbSql {
   }
 
   std::string TypeSql(const arrow::DataType& type) const override { return duckdb::TypeSql(type); }
+
+  void Scan(WarehouseConnection& connection, const std::string& from, const arrow::Schema& schema,
+            const ScanSink& sink) const override {
+    ScanWithGeometries(connection, from, schema, sink);
+  }
 
   std::string TemporarySchema() const override { return std::string(kTemporarySchema); }
 

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "clients/duckdb/file.h"
+#include "clients/duckdb/geometry.h"
 #include "clients/duckdb/open.h"
 #include "connectors/duckdb/constraints.h"
 #include "connectors/duckdb/deletion.h"
@@ -51,8 +52,14 @@ class DuckDbWarehouse final : public Warehouse {
                                            .schemas = true,
                                            .embedded = true,
                                            .modes = {Mode::kCreate, Mode::kReplace, Mode::kAppend,
-                                                     Mode::kMerge, Mode::kReplacePartitions, Mode::kSync}};
-    return capabilities;
+                                                     Mode::kMerge, Mode::kReplacePartitions, Mode::kSync},
+                                           .stored_type = duckdb::StoredWithGeometry};
+    static const Capabilities of_older_format = [] {
+      Capabilities older = capabilities;
+      older.stored_type = WithoutGeometry;
+      return older;
+    }();
+    return database_->keeps_geometry() ? capabilities : of_older_format;
   }
 
   std::unique_ptr<TableStore> OpenTableStore(const SessionOptions& options) override {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "values/geometry/geometry.h"
+
 namespace headrace::postgres {
 namespace {
 
@@ -96,7 +98,11 @@ Column MapType(DeclaredType declared, const TypeCatalog& catalog) {
   for (int i = 0; i < dimensions; ++i) scalar.type = ListOf(scalar.type);
   return {.type = scalar.type,
           .open_scale = scalar.open_scale,
-          .native = NativeType{scalar.wire, scalar.cast, dimensions}};
+          .native = NativeType{.wire = scalar.wire,
+                               .cast = scalar.cast,
+                               .dimensions = dimensions,
+                               .spatial = outer.spatial,
+                               .base = declared}};
 }
 
 // As in any SQL_ASCII database, the conversion from that encoding leaves the bytes as they are.
@@ -105,6 +111,7 @@ void ConvertText(Column& column, const std::string& encoding) {
   const arrow::DataType* element = column.type.get();
   for (int i = 0; i < native.dimensions; ++i) element = element->field(0)->type().get();
   const bool is_text = native.wire == WireType::kBytes || native.wire == WireType::kJsonb;
+  if (native.spatial != Spatial::kNone) return;
   if (!is_text || element->id() == arrow::Type::BINARY || native.cast == Cast::kText) return;
   column.expression = fmt::format(
       "pg_catalog.convert_from(pg_catalog.convert(pg_catalog.textsend({}), '{}', 'UTF8'), 'SQL_ASCII'){}",
@@ -121,7 +128,7 @@ std::string SelectExpression(const ColumnRead& read) {
   if (native.cast == Cast::kNumeric) value = fmt::format("({})::numeric{}", value, array ? "[]" : "");
   if (read.form == Form::kNative) {
     if (native.cast == Cast::kText) return fmt::format("({})::pg_catalog.text[]", value);
-    if (native.cast != Cast::kOutput) return value;
+    if (native.cast != Cast::kOutput || IsGeometry(*read.type)) return value;
     // Reading an array's text back as text[] keeps its shape, and each element's output text.
     return array ? fmt::format("({})::pg_catalog.text[]", OutputText(value)) : OutputText(value);
   }

@@ -34,12 +34,25 @@ enum class Cast {
   kText,     // A cast to text, for the elements of an array that are not separated by commas.
 };
 
+// PostGIS's types.
+enum class Spatial { kNone, kGeometry, kGeography };
+
+// A column's type as it is declared.
+struct DeclaredType {
+  int64_t oid = 0;
+  int64_t modifier = -1;
+  int dimensions = 0;
+};
+
 // This dialect's `Column::native`. For an array, `wire` and `cast` are those of its elements.
 struct NativeType {
   WireType wire = WireType::kBytes;
   Cast cast = Cast::kNone;
   int dimensions = 0;
   bool is_converted = false;  // By `ConvertText`.
+  // A spatial column is text unless `Column::type` is a geometry. An array of such values always is.
+  Spatial spatial = Spatial::kNone;
+  DeclaredType base;  // The type without its domains.
 };
 
 // What pg_type says about a type that is not built in, or is an array.
@@ -50,18 +63,12 @@ struct TypeEntry {
   int dimensions = 0;
   int64_t element = 0;  // An array's element type. The next field is an array's too.
   bool comma_separated = true;
+  Spatial spatial = Spatial::kNone;
 };
 
 struct TypeCatalog {
   std::unordered_map<int64_t, TypeEntry> entries;
   int money_scale = 2;
-};
-
-// A column's type as it is declared.
-struct DeclaredType {
-  int64_t oid = 0;
-  int64_t modifier = -1;
-  int dimensions = 0;
 };
 
 // A column with its `type`, `open_scale` and `native`.

@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "connectors/spark/sql.h"
 #include "values/decimal.h"
+#include "values/geometry/geometry.h"
 #include "values/widening.h"
 
 namespace headrace::spark {
@@ -102,6 +103,7 @@ std::string FieldName(const std::string& name) {
 TypePtr ParseType(std::string_view name) { return Parse(name, 0); }
 
 TypePtr StoredType(const TypePtr& type) {
+  if (IsGeometry(*type)) return StoredType(WithoutGeometry(type));
   switch (type->id()) {
     case arrow::Type::UINT8:
     case arrow::Type::UINT16:

@@ -14,6 +14,7 @@
 #include "base/option_names.h"
 #include "base/strings.h"
 #include "copy/options/named_types.h"
+#include "copy/plan/geometry_plan.h"
 #include "copy/privacy/column_hasher.h"
 #include "copy/privacy/protected_uses.h"
 #include "source/column_protection.h"
@@ -146,6 +147,7 @@ TypePtr JointType(const ColumnPlan& column) {
   if (column.named && IsText(incoming) && MayBecomeText(*existing)) return incoming;
   // The table's own values never become text unasked: the source's text for them cannot be known here.
   if (IsBinary(existing) || (IsText(existing) && !IsBinary(incoming))) return existing;
+  if (TakesAsGeometry(*existing, *incoming)) return existing;
   // The source promises no size, so each value is checked against the column.
   if (column.open_scale && BothDecimal(incoming, existing)) return existing;
   // Each timestamp is checked against a column in nanoseconds, which has fewer years.
@@ -251,8 +253,9 @@ ColumnPlan ColumnPlan::Natural(const Column& column) {
           .open_scale = column.open_scale};
 }
 
-void ColumnPlan::ReadAs(const Column& column, const TypePtr& wanted) {
+void ColumnPlan::ReadAs(const Column& source, const TypePtr& wanted) {
   if (hasher) return;
+  const Column column = ColumnToRead(source, *wanted);
   type = wanted;
   open_scale = false;
   // A decimal's decoder would refuse NaN and long numbers, and one of nanoseconds far years, which the wanted
@@ -311,6 +314,7 @@ std::vector<ColumnPlan> PlanColumns(const Relation& relation, const SchemaPtr& e
                   fmt::format("rename one with {}", OptionName("select")));
     }
     column.name = stored(column.name);
+    SettleGeometry(column, existing.get(), fate, destination, notices);
     if (column.read->column.exposure == Exposure::kHashed) PlanHash(column, *relation.selection.protection);
     const TypePtr type =
         destination.stored_type != nullptr ? destination.stored_type(column.type) : column.type;

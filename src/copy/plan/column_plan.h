@@ -35,7 +35,7 @@ struct ColumnPlan {
 
   static ColumnPlan Natural(const Column& column);
   // Reads the column in whichever form becomes `wanted` exactly. A hashed column stays as it is.
-  void ReadAs(const Column& column, const TypePtr& wanted);
+  void ReadAs(const Column& source, const TypePtr& wanted);
   PlannedColumn Describe() const;
 };
 

@@ -16,6 +16,8 @@
 #include "values/array_view.h"
 #include "values/arrow_status.h"
 #include "values/format_value.h"
+#include "values/geometry/geometry.h"
+#include "values/geometry/geometry_values.h"
 
 namespace headrace {
 namespace {
@@ -127,6 +129,7 @@ class UnfitRemover {
 }  // namespace
 
 ArrayDataPtr RemoveUnfit(const ArrayDataPtr& array, const Capabilities& destination, Unfit& unfit) {
+  if (IsGeometry(*array->type)) return FitGeometries(array, unfit);
   return UnfitRemover(destination, unfit).Fit(array, {0, array->length});
 }
 

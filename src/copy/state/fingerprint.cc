@@ -140,7 +140,7 @@ Fingerprint TakeFingerprint(const Relation& relation, const std::vector<ColumnPl
     const ColumnPlan& planned = PlanOf(plan, column.name);
     ColumnFingerprint& print = fingerprint.columns[planned.name];
     if (planned.is_fixed && planned.existing) print.held = TypeName(*planned.existing);
-    print.type = column.source_type;
+    print.type = planned.read->column.source_type;
     print.sql = std::string(sql[i].IsConstant() ? kConstant : "") + DigestOf(Redact(sql[i].Text()));
     const auto version = provenance.column_versions.find(column.name);
     if (version != provenance.column_versions.end()) print.version = DigestOf(version->second);

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/option_names.h"
+#include "values/geometry/geometry.h"
 
 namespace headrace::files {
 namespace {
@@ -33,6 +34,7 @@ struct Primitive {
 Primitive PrimitiveOf(const arrow::DataType& type) {
   if (IsJson(type)) return {Physical::BYTE_ARRAY, LogicalType::JSON()};
   if (IsUuid(type)) return {Physical::FIXED_LEN_BYTE_ARRAY, LogicalType::UUID()};
+  if (IsGeometry(type)) return {Physical::BYTE_ARRAY};
   switch (type.id()) {
     case arrow::Type::BOOL: return {Physical::BOOLEAN};
     case arrow::Type::INT8:

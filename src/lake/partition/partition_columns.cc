@@ -66,7 +66,7 @@ std::vector<std::string> ResolvePartitionColumns(const arrow::Schema& schema,
                   fmt::format("{}: column {} {}", OptionName("partition_by"), field.name(), why), hint);
     };
     const arrow::DataType& type = *field.type();
-    if (type.num_fields() > 0 || type.id() == arrow::Type::BINARY || IsJson(type)) {
+    if (type.num_fields() > 0 || StorageOf(type).id() == arrow::Type::BINARY || IsJson(type)) {
       refuse(fmt::format("is {}, which cannot name a folder", TypeName(type)), ComputeHint());
     }
     if (IsHidden(field.name())) refuse("would make folders that readers pass over", ComputeHint());

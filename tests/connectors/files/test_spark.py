@@ -5,6 +5,7 @@ from pathlib import Path
 import duckdb
 import pytest
 from support.command import copy
+from support.geometry import GRID, geo_entry, point, write_geoparquet
 from support.spark import spark_prefix, spark_variables
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(900)]
@@ -60,6 +61,14 @@ def test_spark_reads_what_its_statements_register(source, lake, tmp_path):
     assert source.run(f"FROM '{tmp_path}/others/*.parquet'") == [
         (1, "C4CA4238A0B923820DCC509A6F75849B", 10**6, 2)
     ]
+
+
+def test_spark_opens_geoparquet(tmp_path):
+    source = write_geoparquet(tmp_path / "t.parquet", {"g": [point(1, 2)]}, g={"crs": GRID})
+    copy(source, f"{tmp_path}/lake/")
+    assert geo_entry(tmp_path / "lake/t")["columns"]["g"]["crs"] == GRID
+    in_spark({"read": f"SELECT hex(g) FROM parquet.`{tmp_path}/lake/t`"}, tmp_path)
+    assert duckdb.sql(f"FROM '{tmp_path}/read/*.parquet'").fetchall() == [(point(1, 2).hex().upper(),)]
 
 
 def test_what_spark_stores_in_its_own_way_is_read_as_spark_reads_it(tmp_path):

@@ -6,8 +6,10 @@ import random
 import struct
 from decimal import Decimal
 
+import pyarrow.parquet as pq
 import pytest
 from support.command import copy, fail, notices, succeed
+from support.geometry import duckdb_for_geometry, geo_entry, in_duckdb
 from support.systems import multiset
 
 UTC = datetime.UTC
@@ -192,18 +194,47 @@ def test_json_is_the_servers_own_text(db, lake):
     assert copied(db, lake)["j"] == [text for (text,) in db.rows("SELECT j FROM t")]
 
 
-def test_a_geometry_keeps_its_axes_and_its_srid(db, store):
+def test_a_geometry_keeps_its_axes_and_its_srid(db, lake):
     point = (
         "ST_GeomFromText('POINT(1.5 2.5)', 4326)" if db.server.mariadb else "ST_SRID(POINT(1.5, 2.5), 4326)"
     )
     db.execute(f"CREATE TABLE t (g geometry); INSERT INTO t VALUES ({point}), (NULL)")
-    copy(db.url, store.location, "--table", "t")
-    assert store.read("t")["g"].to_pylist() == [
-        {"srid": 4326, "wkb": struct.pack("<BIdd", 1, 1, 1.5, 2.5)},
-        None,
-    ]
-    copy(db.url, store.location, "--table", "t", "--into", "shown", "--custom-schema", "g string")
-    assert store.read("shown")["g"].to_pylist() == ["SRID=4326;POINT(1.5 2.5)", None]
+    copy(db.url, lake.location, "--table", "t")
+    assert lake.read("t")["g"].to_pylist() == [struct.pack("<BIdd", 1, 1, 1.5, 2.5), None]
+    assert geo_entry(lake.folder / "t")["columns"]["g"]["crs"]["id"] == {"authority": "EPSG", "code": 4326}
+    copy(db.url, lake.location, "--table", "t", "--into", "shown", "--custom-schema", "g string")
+    assert lake.read("shown")["g"].to_pylist() == ["SRID=4326;POINT(1.5 2.5)", None]
+
+
+def test_a_geometry_column_has_one_reference_system(db, tmp_path):
+    def at(srid):
+        return f"ST_GeomFromText('POINT(1 1)', {srid})"
+
+    declared = "" if db.server.mariadb else "SRID 2154"
+    db.execute(
+        f"""CREATE TABLE t (world point, grid point, bare point, mixed point, vacant point {declared});
+            INSERT INTO t VALUES ({at(4326)}, {at(27700)}, {at(0)}, {at(4326)}, NULL),
+                                 (NULL, NULL, NULL, {at(3857)}, NULL)"""
+    )
+    out = tmp_path / "t.parquet"
+    assert "has SRID 3857" in notices(copy(db.url, out, "--table", "t"))
+    codes = {name: c["crs"] and c["crs"]["id"]["code"] for name, c in geo_entry(out)["columns"].items()}
+    assert codes == {"world": 4326, "bare": None} | (
+        {} if db.server.mariadb else {"grid": 27700, "vacant": 2154}
+    )
+    assert pq.read_table(out)["mixed"].to_pylist() == ["SRID=4326;POINT(1 1)", "SRID=3857;POINT(1 1)"]
+
+
+def test_a_table_that_has_geometries_as_structs_goes_on_getting_them(db, tmp_path):
+    db.execute("CREATE TABLE t (id int PRIMARY KEY, g point); INSERT INTO t VALUES (1, POINT(1, 2))")
+    database = duckdb_for_geometry(tmp_path / "w.duckdb")
+    in_duckdb(database, "CREATE TABLE t (id INTEGER, g STRUCT(srid UINTEGER, wkb BLOB))")
+    for mode in ("append", "merge", "sync", "replace"):
+        copy(db.url, database, "--table", "t", "--mode", mode)
+        assert in_duckdb(database, "SELECT g FROM t") == [
+            ({"srid": 0, "wkb": struct.pack("<BIdd", 1, 1, 1, 2)},)
+        ]
+    succeed("verify", db.url, database, "--table", "t")
 
 
 def test_types_that_only_one_server_has(db, lake):

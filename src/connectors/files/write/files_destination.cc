@@ -16,6 +16,7 @@
 #include "lake/engine_limits.h"
 #include "lake/hive_path.h"
 #include "lake/table_log.h"
+#include "values/geometry/geometry.h"
 
 namespace headrace::files {
 namespace {
@@ -102,6 +103,7 @@ class FilesDestination final : public Destination {
                      .restartable = place_.store != nullptr,
                      .modes = {Mode::kCreate, Mode::kReplace},
                      .background_commits = kBackgroundCommits};
+    if (is_text) capabilities_.stored_type = WithoutGeometry;
     LimitToEngine(options_.files, capabilities_);
     if (place_.store) capabilities_.modes.push_back(Mode::kSync);
     if (!capabilities_.single_table) {

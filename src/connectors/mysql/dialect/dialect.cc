@@ -107,6 +107,7 @@ std::optional<TableName> MySqlDialect::FindTable(Connection& connection, std::sp
 
 std::vector<Relation> MySqlDialect::DescribeTables(Connection& connection,
                                                    std::span<const TableName> tables) {
+  describer_ = &connection;
   std::vector<Relation> relations = mysql::DescribeTables(connection, tables);
   for (size_t i = 0; i < tables.size(); ++i) {
     Relation& relation = relations[i];
@@ -125,12 +126,14 @@ std::vector<Relation> MySqlDialect::DescribeTables(Connection& connection,
 }
 
 std::vector<Column> MySqlDialect::DescribeQuery(Connection& connection, const std::string& query) {
+  describer_ = &connection;
   return mysql::DescribeQuery(connection, query);
 }
 
 // The server shows and compares a TIMESTAMP in the session's zone, where an hour can occur twice. That zone
 // also gives the user's SQL its meaning, so it stays, and Headrace's own uses of such a column go around it.
 void MySqlDialect::CompleteRelation(Relation& relation) {
+  spatial_.Complete(relation, *server_, *this, *describer_);
   if (server_->in_utc()) return;
   // A query or a view passes the value through the zone.
   const bool is_stored = relation.whole_table && relation.estimated_rows;

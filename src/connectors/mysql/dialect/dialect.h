@@ -10,6 +10,7 @@
 #include "connectors/mysql/dialect/catalog.h"
 #include "connectors/mysql/dialect/shared_snapshot.h"
 #include "connectors/mysql/dialect/snapshot_connections.h"
+#include "connectors/mysql/dialect/spatial.h"
 #include "connectors/mysql/dialect/views.h"
 
 namespace headrace::mysql {
@@ -68,6 +69,8 @@ class MySqlDialect final : public Dialect {
   std::set<TableName> read_whole_;  // The tables that are read with all their columns.
   std::optional<SharedSnapshot> shared_;
   ViewWalker views_;
+  SpatialColumns spatial_;
+  Connection* describer_ = nullptr;  // The connection that described the relations that are being completed.
 };
 
 }  // namespace headrace::mysql

@@ -12,13 +12,15 @@
 #include "connectors/mysql/types.h"
 #include "values/calendar.h"
 #include "values/decimal.h"
+#include "values/geometry/geometry.h"
+#include "values/geometry/geometry_values.h"
 
 namespace headrace::mysql {
 namespace {
 
 bool IsString(const arrow::DataType& type) {
   const arrow::Type::type id = StorageOf(type).id();
-  return id == arrow::Type::STRING || id == arrow::Type::BINARY;
+  return id == arrow::Type::STRING || type.id() == arrow::Type::BINARY;
 }
 
 template <typename T>
@@ -130,8 +132,11 @@ void ParseGeometry(std::string_view bytes, ColumnBuilder& out) {
     out.AppendNull();
     return;
   }
-  out.child(0).Append(Load<uint32_t>(&bytes.front()));
-  out.child(1).AppendBytes(bytes.substr(sizeof(uint32_t)));
+  const auto srid = Load<uint32_t>(&bytes.front());
+  const std::string_view wkb = bytes.substr(sizeof srid);
+  if (IsGeometry(*out.type())) return AppendGeometry(wkb, srid, out);
+  out.child(0).Append(srid);
+  out.child(1).AppendBytes(wkb);
   out.EndNested();
 }
 
@@ -160,6 +165,7 @@ void ParseFloat(std::string_view text, ColumnBuilder& out) {
 
 Parser StringParser(const arrow::DataType& type) {
   if (IsString(type)) return ParseBytes;
+  if (IsGeometry(type)) return ParseGeometry;
   switch (type.id()) {
     case arrow::Type::STRUCT: return ParseGeometry;
     case arrow::Type::INTERVAL_MONTH_DAY_NANO: return ParseDuration;

@@ -17,14 +17,15 @@ namespace {
 constexpr const char* kMoneyScale = "SELECT pg_catalog.scale(0::pg_catalog.money::numeric)";
 
 // The types that `seed` selects, and those that they are made of. Some types have an element without being
-// its array: a point is not an array of floats.
+// its array: a point is not an array of floats. PostGIS's types are known by their functions, in any schema.
 std::string TypesQuery(const std::string& seed) {
   return fmt::format(R"(WITH RECURSIVE used (oid) AS (
   {}
   UNION
   SELECT CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.typelem END
   FROM used JOIN pg_catalog.pg_type t ON t.oid = used.oid)
-SELECT t.oid, t.typtype = 'e', t.typbasetype, t.typtypmod, t.typndims, e.oid, e.typdelim <> ','
+SELECT t.oid, t.typtype = 'e', t.typbasetype, t.typtypmod, t.typndims, e.oid, e.typdelim <> ',',
+  CASE WHEN t.typsend::pg_catalog.text LIKE '%' || t.typname || '_send' THEN t.typname END
 FROM used JOIN pg_catalog.pg_type t ON t.oid = used.oid
 LEFT JOIN pg_catalog.pg_type e ON e.oid = t.typelem AND e.typarray = t.oid)",
                      seed);
@@ -38,7 +39,10 @@ TypeCatalog ParseTypes(const TextRows& types, const TextRows& money_scale) {
                                               .modifier = IntegerOrZero(row[3]),
                                               .dimensions = static_cast<int>(IntegerOrZero(row[4])),
                                               .element = IntegerOrZero(row[5]),
-                                              .comma_separated = !IsTrue(row[6])};
+                                              .comma_separated = !IsTrue(row[6]),
+                                              .spatial = row[7] == "geometry"    ? Spatial::kGeometry
+                                                         : row[7] == "geography" ? Spatial::kGeography
+                                                                                 : Spatial::kNone};
   }
   return catalog;
 }

@@ -13,6 +13,7 @@
 #include "connectors/postgres/dialect/catalog_sql.h"
 #include "connectors/postgres/dialect/describe.h"
 #include "connectors/postgres/dialect/late_changes.h"
+#include "connectors/postgres/dialect/postgis.h"
 #include "connectors/postgres/dialect/provenance.h"
 #include "connectors/postgres/dialect/reach.h"
 #include "connectors/postgres/dialect/row_versions.h"
@@ -82,6 +83,7 @@ class PostgresDialect : public Dialect {
   }
 
   std::vector<Relation> DescribeTables(Connection& connection, std::span<const TableName> tables) override {
+    describer_ = &connection;
     std::vector<Relation> relations;
     for (DescribedTable& table : postgres::DescribeTables(*this, connection, server_, tables)) {
       const TableName& name = tables[relations.size()];
@@ -95,11 +97,13 @@ class PostgresDialect : public Dialect {
   }
 
   std::vector<Column> DescribeQuery(Connection& connection, const std::string& query) override {
+    describer_ = &connection;
     return postgres::DescribeQuery(connection, query);
   }
 
   void CompleteRelation(Relation& relation) override {
     if (!relation.whole_table && returns_sets_[relation.selection.select]) relation.primary_key.clear();
+    spatial_.Complete(relation, *this, *describer_);
     const std::string typed = TypedEncoding(relation.selection.table);
     if (const std::string name = encodings_.NameOf(typed); !name.empty()) ConvertTexts(relation, name);
     if (typed.empty() || server_.encoding == "SQL_ASCII") return;
@@ -249,6 +253,8 @@ class PostgresDialect : public Dialect {
   std::map<std::string, bool> returns_sets_;  // By select list.
   std::map<TableName, LeafLayout> layouts_;
   CatalogAnswers answers_;
+  SpatialColumns spatial_;
+  Connection* describer_ = nullptr;  // The connection that described the relations that are being completed.
 };
 
 }  // namespace

@@ -10,6 +10,8 @@
 #include "connectors/postgres/types.h"
 #include "values/calendar.h"
 #include "values/decimal.h"
+#include "values/geometry/geometry.h"
+#include "values/geometry/geometry_values.h"
 
 namespace headrace::postgres {
 namespace {
@@ -171,6 +173,17 @@ void DecodeBytes(std::span<const Cell> cells, ColumnBuilder& out) {
   if (size_bits < 0) ForEachNull(cells, [&](int64_t i) { out.SetNull(first + i); });
 }
 
+// PostGIS sends EWKB, in which SRID 0 is left out.
+void DecodeGeometry(std::span<const Cell> cells, ColumnBuilder& out) {
+  for (const Cell& cell : cells) {
+    if (cell.null()) {
+      out.AppendNull();
+    } else {
+      AppendGeometry({cell.data, static_cast<size_t>(cell.size)}, 0, out);
+    }
+  }
+}
+
 Decoder ScalarDecoder(WireType wire, const arrow::DataType& type) {
   switch (wire) {
     case WireType::kBool: return DecodeBool;
@@ -193,6 +206,7 @@ Decoder ScalarDecoder(WireType wire, const arrow::DataType& type) {
 
 Decoder DecoderFor(const ColumnRead& read) {
   if (read.form != Form::kNative) return DecodeBytes<false>;
+  if (IsGeometry(*read.type)) return DecodeGeometry;
   const auto& native = std::any_cast<const NativeType&>(read.column.native);
   const arrow::DataType* type = read.type.get();
   for (int i = 0; i < native.dimensions; ++i) type = type->field(0)->type().get();

@@ -19,6 +19,7 @@
 #include "connectors/snowflake/dialect/script.h"
 #include "connectors/snowflake/dialect/types.h"
 #include "values/convert.h"
+#include "values/geometry/geometry.h"
 
 namespace headrace::snowflake {
 namespace {
@@ -50,7 +51,7 @@ std::optional<Error> MisreadTime(const arrow::Field& field, bool shifts_fraction
 
 // The driver from adbc-drivers takes any bytes that start like a geometry for one, and cuts out its SRID.
 std::optional<Error> MisreadBytes(const arrow::Field& field) {
-  if (Metadata(field, "ARROW:extension:name") != "geoarrow.wkb") return std::nullopt;
+  if (!IsGeometry(*field.type())) return std::nullopt;
   return Error(
       ErrorKind::kValue,
       fmt::format("the driver takes column {} for geometries, and may change its bytes", field.name()),

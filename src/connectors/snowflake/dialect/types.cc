@@ -9,6 +9,7 @@
 
 #include "base/strings.h"
 #include "values/decimal.h"
+#include "values/geometry/geometry.h"
 
 namespace headrace::snowflake {
 namespace {
@@ -57,6 +58,7 @@ TypePtr ArrowType(const ParsedType& type) {
 
 // Parquet keeps unsigned numbers in the bits of signed ones, and Snowflake does not say that COPY heeds that.
 TypePtr StoredType(const TypePtr& type) {
+  if (IsGeometry(*type)) return StoredType(WithoutGeometry(type));
   if (type->id() == arrow::Type::UINT32) return arrow::int64();
   if (type->id() == arrow::Type::UINT64) return DecimalOf(kMaxDecimalDigits, 0);
   if (IsUuid(*type) || arrow::is_interval(type->id())) return arrow::utf8();

@@ -17,6 +17,7 @@
 #include "base/option_names.h"
 #include "formats/parquet/bytes.h"
 #include "formats/parquet/parquet_schema.h"
+#include "formats/parquet/read/geometry_columns.h"
 #include "formats/parquet/read/legacy_calendar.h"
 #include "formats/parquet/read/variant.h"
 #include "values/array_view.h"
@@ -235,8 +236,13 @@ std::vector<ColumnMeaning> MeaningsOf(const parquet::arrow::SchemaManifest& mani
   const Interpreter interpreter(footer);
   const json spark = FooterJson(footer, "org.apache.spark.sql.parquet.row.metadata");
   const json pandas = FooterJson(footer, "pandas");
+  const GeometryColumns geometries(footer);
   std::vector<ColumnMeaning> meanings;
   for (const SchemaField& field : manifest.schema_fields) {
+    if (const TypePtr geometry = geometries.TypeOf(*field.field)) {
+      meanings.push_back(StoredAs(geometry));
+      continue;
+    }
     const size_t index = meanings.size();
     const std::string& name = field.field->name();
     // fastparquet writes a timedelta as a time of day.
@@ -246,6 +252,7 @@ std::vector<ColumnMeaning> MeaningsOf(const parquet::arrow::SchemaManifest& mani
     meanings.push_back(
         is_timedelta ? StoredAs(arrow::duration(arrow::TimeUnit::MICRO))
                      : interpreter.Of(field, Member(Named(Member(spark, "fields"), name, index), "type")));
+    meanings.back().notice = geometries.NoticeFor(*field.field);
   }
   return meanings;
 }

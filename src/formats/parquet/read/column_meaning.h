@@ -22,6 +22,7 @@ struct ColumnMeaning {
   // Turns libparquet's array into one of `type`. Null if it is one already. It throws kValue for what cannot
   // be read exactly, so that such a column harms only the runs that want it.
   std::function<ArrayDataPtr(const ArrayDataPtr&)> decode;
+  std::string notice;  // What the summary says about a whole column. May be empty.
 };
 
 // Finds the meaning of each field of the manifest, from its logical type and from what Arrow, Spark and

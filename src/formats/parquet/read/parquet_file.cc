@@ -17,7 +17,7 @@ class ParquetFile final : public InputFile {
   FileSummary Inspect(int /*threads*/) override {
     const ParquetReader reader(access_.store.Open(access_.entry.path), access_.options.session.stop);
     int96_unit_ = reader.int96_unit();
-    FileSummary summary{.rows = reader.rows()};
+    FileSummary summary{.rows = reader.rows(), .notices = reader.Notices()};
     for (int group = 0; group < reader.row_groups(); ++group) {
       summary.splits.push_back({group, group + 1, access_.entry.size / reader.row_groups()});
     }

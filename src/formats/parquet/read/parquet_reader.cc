@@ -23,6 +23,7 @@
 #include "values/column_builder.h"
 #include "values/columns.h"
 #include "values/convert.h"
+#include "values/geometry/geometry.h"
 
 namespace headrace::files {
 namespace {
@@ -32,6 +33,7 @@ constexpr ErrorKind kDamaged = ErrorKind::kDestination;
 // Whether two types differ only in how Arrow holds them.
 bool StoredAlike(const arrow::DataType& a, const arrow::DataType& b) {
   if (arrow::is_decimal(a.id())) return arrow::is_decimal(b.id());
+  if (IsGeometry(b)) return a.id() == arrow::Type::BINARY;
   if (IsIntervalGroup(a)) return b.id() == arrow::Type::INTERVAL_MONTH_DAY_NANO;
   if (a.num_fields() == 0 || a.id() != b.id()) return a.Equals(b);
   return std::ranges::equal(a.fields(), b.fields(),
@@ -98,6 +100,14 @@ ArrayDataPtr ParquetReader::IndexValues(int64_t first_row, int64_t rows) const {
 }
 
 ParquetReader::~ParquetReader() = default;
+
+std::vector<std::string> ParquetReader::Notices() const {
+  std::vector<std::string> notices;
+  for (const ColumnMeaning& meaning : meanings_) {
+    if (!meaning.notice.empty()) notices.push_back(meaning.notice);
+  }
+  return notices;
+}
 
 int ParquetReader::row_groups() const { return reader_->num_row_groups(); }
 

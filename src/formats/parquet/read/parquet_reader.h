@@ -32,6 +32,8 @@ class ParquetReader {
   const SchemaPtr& schema() const { return schema_; }
   // Whether every column is stored in a type that Headrace would write.
   bool has_native_types() const { return has_native_types_; }
+  // What the summary says about columns that are read with less than the file knows of them.
+  std::vector<std::string> Notices() const;
   int row_groups() const;
   int64_t rows() const;
   arrow::TimeUnit::type int96_unit() const { return int96_unit_; }

@@ -8,9 +8,12 @@
 #include <parquet/metadata.h>
 
 #include <algorithm>
+#include <map>
+#include <utility>
 
 #include "formats/file_kind.h"
 #include "formats/parquet/footer.h"
+#include "formats/parquet/geo_metadata.h"
 #include "formats/parquet/parquet_schema.h"
 #include "formats/parquet/write/column_chunk.h"
 #include "values/arrow_status.h"
@@ -31,7 +34,8 @@ struct Layout {
   arrow::Compression::type compression;
   int64_t group_rows;
   std::shared_ptr<parquet::WriterProperties> properties;
-  std::shared_ptr<const arrow::KeyValueMetadata> key_values;  // May be null.
+  std::string record;                  // May be empty.
+  std::map<int, ShapeSet> geometries;  // An empty set for each field of geometries.
 };
 
 std::unique_ptr<ValueEncoder> NewValueEncoder(const LeafSource& leaf, bool is_key) {
@@ -46,7 +50,10 @@ std::unique_ptr<ValueEncoder> NewValueEncoder(const LeafSource& leaf, bool is_ke
 class RowGroupEncoder final : public Encoder {
  public:
   RowGroupEncoder(const Layout& layout, int64_t memory)
-      : layout_(layout), memory_limit_(memory), buffers_{PageStore(layout.compression)} {
+      : layout_(layout),
+        memory_limit_(memory),
+        buffers_{PageStore(layout.compression)},
+        geometries_(layout.geometries) {
     const std::vector<LeafSource>& leaves = layout.schema.leaves;
     const int64_t share = memory / std::ssize(leaves);
     buffers_.page_size = std::clamp<int64_t>(share / 4, 16 << 10, 128 << 10);
@@ -73,6 +80,7 @@ class RowGroupEncoder final : public Encoder {
         throw error.At(fmt::format("column {}", layout_.fields->field(field)->name()));
       }
     }
+    for (auto& [field, shapes] : geometries_) shapes.Add(*batch.column_data()[field], first, rows);
     rows_ += rows;
     size_ = memory_ = buffers_.pages.size();
     for (const ColumnChunk& chunk : chunks_) {
@@ -92,7 +100,9 @@ class RowGroupEncoder final : public Encoder {
   int64_t size() const override { return size_; }
   int64_t memory() const override { return memory_; }
 
-  void Write(const OutputPtr& output, parquet::RowGroupMetaDataBuilder& metadata) {
+  void Write(const OutputPtr& output, parquet::RowGroupMetaDataBuilder& metadata,
+             std::map<int, ShapeSet>& geometries) {
+    for (auto& [field, shapes] : geometries_) geometries[field].Merge(std::exchange(shapes, {}));
     int64_t size = 0;
     for (ColumnChunk& chunk : chunks_) size += chunk.Write(*output, *metadata.NextColumnChunk());
     metadata.set_num_rows(rows_);
@@ -105,6 +115,7 @@ class RowGroupEncoder final : public Encoder {
   const Layout& layout_;
   int64_t memory_limit_;
   RowGroupBuffers buffers_;
+  std::map<int, ShapeSet> geometries_;
   Shredder shredder_;
   std::vector<ColumnChunk> chunks_;
   int64_t rows_ = 0;
@@ -117,25 +128,35 @@ class ParquetFile final : public FileWriter {
   ParquetFile(const Layout& layout, OutputPtr output)
       : layout_(layout),
         output_(std::move(output)),
-        metadata_(parquet::FileMetaDataBuilder::Make(layout.schema.descriptor.get(), layout.properties)) {
+        metadata_(parquet::FileMetaDataBuilder::Make(layout.schema.descriptor.get(), layout.properties)),
+        geometries_(layout.geometries) {
     Check(output_->Write("PAR1", 4), ErrorKind::kDestination);
   }
 
   void Append(Encoder& encoder) override {
-    static_cast<RowGroupEncoder&>(encoder).Write(output_, *metadata_->AppendRowGroup());
+    static_cast<RowGroupEncoder&>(encoder).Write(output_, *metadata_->AppendRowGroup(), geometries_);
     ++groups_;
   }
 
   int64_t size() const override {
-    return Unwrap(output_->Tell()) + (groups_ + 1) * std::ssize(layout_.schema.leaves) * kMetadataPerChunk;
+    return Unwrap(output_->Tell()) + (groups_ + 1) * std::ssize(layout_.schema.leaves) * kMetadataPerChunk +
+           geo_size_;
   }
 
-  void End() override { WriteFooter(*metadata_->Finish(layout_.key_values), *output_); }
+  void End() override {
+    const auto entries = std::make_shared<arrow::KeyValueMetadata>();
+    if (!layout_.record.empty()) entries->Append(std::string(kRecordKey), layout_.record);
+    if (!geometries_.empty())
+      entries->Append(std::string(kGeoKey), GeoMetadataText(*layout_.fields, geometries_));
+    WriteFooter(*metadata_->Finish(entries->size() > 0 ? entries : nullptr), *output_);
+  }
 
  private:
   const Layout& layout_;
   OutputPtr output_;
   std::unique_ptr<parquet::FileMetaDataBuilder> metadata_;
+  std::map<int, ShapeSet> geometries_;
+  int64_t geo_size_ = geometries_.empty() ? 0 : std::ssize(GeoMetadataText(*layout_.fields, geometries_));
   int64_t groups_ = 0;
 };
 
@@ -161,12 +182,13 @@ std::unique_ptr<Format> NewParquetFormat(SchemaPtr schema, std::span<const std::
                                          const std::string& record) {
   Layout layout{.schema = ToParquetSchema(*schema),
                 .compression = CodecOf(compression),
-                .group_rows = rows_per_group.value_or(kDefaultGroupRows)};
+                .group_rows = rows_per_group.value_or(kDefaultGroupRows),
+                .record = record};
   for (const auto& field : schema->fields()) {
+    if (IsGeometry(*field->type())) layout.geometries[static_cast<int>(layout.is_key.size())] = {};
     layout.is_key.push_back(std::ranges::find(key, field->name()) != key.end());
   }
   layout.fields = std::move(schema);
-  if (!record.empty()) layout.key_values = arrow::key_value_metadata({std::string(kRecordKey)}, {record});
   layout.properties = parquet::WriterProperties::Builder()
                           .compression(layout.compression)
                           ->created_by("headrace version " HEADRACE_VERSION " (build release)")

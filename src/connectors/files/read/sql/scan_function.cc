@@ -10,7 +10,7 @@
 #include "base/strings.h"
 #include "clients/duckdb/encode.h"
 #include "clients/duckdb/feed.h"
-#include "clients/duckdb/types.h"
+#include "clients/duckdb/geometry.h"
 #include "connectors/files/read/sql/scan_call.h"
 
 namespace headrace::files {
@@ -100,7 +100,7 @@ struct ScanFunction::Callbacks {
                     "rename it in the files, or copy the table without SQL");
       }
       names.push_back(name);
-      nulls.push_back("NULL::" + duckdb::TypeSql(*type));
+      nulls.push_back("NULL::" + duckdb::ScannedTypeSql(*type));
       bound->fields.push_back(arrow::field(column, type));
     };
     for (const TableColumn& column : table.columns()) add(column.name, column.name, column.type);
