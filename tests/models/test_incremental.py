@@ -2,6 +2,7 @@
 
 import pytest
 from support.embedded import duckdb_objects, duckdb_types
+from support.geometry import point
 from support.projects import DAILY_USERS
 
 FIRST = "(1, 'mon', 'old'), (2, 'mon', 'old'), (3, 'tue', 'old'), (4, null, 'old')"
@@ -161,3 +162,9 @@ def test_a_change_of_type_rounds_no_old_value(project):
 def test_a_setting_of_another_strategy_is_pointed_out(project):
     [notice] = load(project, "unique_key='id', merge_exclude_columns=['day']", FIRST)["notices"]
     assert "merge_exclude_columns has no effect with the strategy delete+insert" in notice
+
+
+def test_a_column_of_geometries_stays_one(project):
+    for x in (1, 2):
+        load(project, "unique_key='id'", f"({x}, 'POINT ({x} 0)'::geometry)", "id, g")
+    assert project.rows("(SELECT id, g, typeof(g) FROM m)") == [(x, point(x, 0), "GEOMETRY") for x in (1, 2)]

@@ -26,8 +26,8 @@ std::string GeometrySql(const GeometryType& type);
 // says, also what DuckDB has no place for.
 std::string ScannedTypeSql(const arrow::DataType& type);
 
-// The `Capabilities::stored_type` of a file in the format of DuckDB 1.5. Earlier formats forget the reference
-// system when the file is closed.
+// The `Capabilities::stored_type` of a file in the format of DuckDB 1.5. Earlier formats cannot keep a
+// reference system.
 TypePtr StoredWithGeometry(const TypePtr& type);
 
 }  // namespace headrace::duckdb

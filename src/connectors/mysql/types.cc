@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "clients/common/unmapped_text.h"
 #include "connectors/mysql/errors.h"
+#include "values/geometry/geometry_values.h"
 
 namespace headrace::mysql {
 namespace {
@@ -48,11 +49,9 @@ const std::map<std::string_view, Meaning>& Meanings() {
     for (const char* name : {"binary", "varbinary", "tinyblob", "blob", "mediumblob", "longblob", "vector"}) {
       all[name] = {Family::kBytes, arrow::binary()};
     }
-    const TypePtr shape =
-        arrow::struct_({arrow::field("srid", arrow::uint32()), arrow::field("wkb", arrow::binary())});
     for (const char* name : {"geometry", "point", "linestring", "polygon", "multipoint", "multilinestring",
                              "multipolygon", "geometrycollection", "geomcollection"}) {
-      all[name] = {Family::kGeometry, shape};
+      all[name] = {Family::kGeometry, SridAndWkbType()};
     }
     return all;
   }();

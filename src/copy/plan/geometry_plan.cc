@@ -24,8 +24,10 @@ TypePtr HeldType(const arrow::Schema* existing, const std::string& name) {
 std::string Obstacle(const TypePtr& type, const Capabilities& destination) {
   const GeometryType& geometry = *AsGeometry(*type);
   const Crs& crs = geometry.reference().crs;
-  if (destination.stored_type != nullptr && !IsGeometry(*destination.stored_type(type)))
-    return fmt::format("{} cannot hold {} here", destination.name, TypeName(*type));
+  if (destination.stored_type != nullptr && !IsGeometry(*destination.stored_type(type))) {
+    return fmt::format("{} cannot hold {}{}", destination.name, TypeName(*type),
+                       destination.embedded ? " in the format of this file" : "");
+  }
   if (geometry.origin().is_undecided) return "it declares no SRID, and has no value yet that shows one";
   if (geometry.origin().plain_has_srid && crs.known() && !crs.has_definition())
     return fmt::format("the source has no definition of {} that Headrace can pass on", crs.name());
@@ -73,7 +75,7 @@ void SettleGeometry(ColumnPlan& column, const arrow::Schema* existing, Existing 
 
   const TypePtr held = HeldType(existing, column.name);
   if (held && IsGeometry(*held)) {
-    if (geometry->origin().is_undecided || SameType(*held, *type)) {
+    if (geometry->origin().is_undecided || (fate != Existing::kReplaced && SameType(*held, *type))) {
       // The table's own wording of the reference system stays, so that its type never seems to change.
       source.type = GeometryOf(AsGeometry(*held)->reference(), geometry->origin());
       return column.ReadAs(source, source.type);

@@ -14,6 +14,8 @@
 #include "values/array_view.h"
 #include "values/column_builder.h"
 #include "values/convert.h"
+#include "values/geometry/geometry.h"
+#include "values/geometry/geometry_values.h"
 
 namespace headrace {
 namespace {
@@ -27,6 +29,7 @@ bool IsNumber(const arrow::DataType& type) {
 
 // The values in `type`, with NULL for those that it does not hold. Null if their text needs no conversion.
 ArrayDataPtr InOwnType(ArrayDataPtr values, const TypePtr& type) {
+  if (IsGeometry(*values->type)) return InPlainForm(*values, type);
   const bool is_spelled_alike =
       HoldsBytes(*type) || IsNumber(*type) || arrow::is_integer(type->id()) || arrow::is_nested(type->id());
   if (is_spelled_alike || SameType(*values->type, *type)) return nullptr;

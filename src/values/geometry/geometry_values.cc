@@ -1,5 +1,6 @@
 #include "values/geometry/geometry_values.h"
 
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -58,6 +59,34 @@ ArrayDataPtr FitGeometries(const ArrayDataPtr& array, Unfit& unfit) {
     }
   }
   return out.Finish();
+}
+
+ArrayDataPtr InPlainForm(const arrow::ArrayData& geometries, const TypePtr& plain) {
+  const bool is_text = plain->id() == arrow::Type::STRING;
+  if (!is_text && !SameType(*plain, *SridAndWkbType())) return nullptr;
+  const uint32_t srid = AsGeometry(*geometries.type)->reference().crs.srid();
+  Unfit none;
+  ColumnBuilder out(plain, none);
+  for (int64_t row = 0; row < geometries.length; ++row) {
+    if (IsNull(geometries, row)) {
+      out.AppendNull();
+    } else if (is_text) {
+      out.AppendBytes(HexEwkb(BytesAt(geometries, row), srid));
+    } else {
+      AppendSridAndWkb(srid, BytesAt(geometries, row), out);
+    }
+  }
+  return out.Finish();
+}
+
+TypePtr SridAndWkbType() {
+  return arrow::struct_({arrow::field("srid", arrow::uint32()), arrow::field("wkb", arrow::binary())});
+}
+
+void AppendSridAndWkb(uint32_t srid, std::string_view wkb, ColumnBuilder& out) {
+  out.child(0).Append(srid);
+  out.child(1).AppendBytes(wkb);
+  out.EndNested();
 }
 
 }  // namespace headrace

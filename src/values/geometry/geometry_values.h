@@ -24,4 +24,12 @@ void ParseGeometryText(std::string_view text, ColumnBuilder& out);
 // NULL. Unfit ones are recorded as bytes.
 ArrayDataPtr FitGeometries(const ArrayDataPtr& array, Unfit& unfit);
 
+// Returns geometries as the database that they came from has them in the type `plain`: as PostGIS's text, or
+// as MySQL's struct of SRID and WKB. Null for any other type.
+ArrayDataPtr InPlainForm(const arrow::ArrayData& geometries, const TypePtr& plain);
+
+// The type of that struct, and the way to append to it.
+TypePtr SridAndWkbType();
+void AppendSridAndWkb(uint32_t srid, std::string_view wkb, ColumnBuilder& out);
+
 }  // namespace headrace

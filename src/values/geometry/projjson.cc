@@ -202,6 +202,20 @@ Json Conversion(const Node& system) {
           {"parameters", parameters}};
 }
 
+// On a map of a pole, the register has each axis run along a meridian. Other axes stay as they are.
+void TurnToPole(const Json& conversion, Json& axes) {
+  const int method = conversion["method"]["id"]["code"];
+  const double latitude = conversion["parameters"][0]["value"];
+  const double longitude = conversion["parameters"][1]["value"];
+  if (method != 9829 && method != 9810 && (method != 9820 || std::abs(latitude) != 90)) return;
+  for (Json& axis : axes) {
+    Require(axis["direction"] == "east" || axis["direction"] == "north");
+    const double turn = axis["direction"] == "east" ? 90 : latitude > 0 ? 180 : 0;
+    axis["direction"] = latitude > 0 ? "south" : "north";
+    axis["meridian"] = {{"longitude", std::remainder(longitude + turn, 360)}};
+  }
+}
+
 Json Projected(const Node& system) {
   const std::vector<std::string> directions = Directions(system);
   // Axes that both lead to a pole, or from it, need their meridians.
@@ -211,10 +225,12 @@ Json Projected(const Node& system) {
     const std::string letter = Upper(direction.substr(0, 1));
     axes.push_back(Axis(letter + direction.substr(1) + "ing", letter, direction, Unit(system, false)));
   }
+  const Json conversion = Conversion(system);
+  TurnToPole(conversion, axes);
   return WithId({{"type", "ProjectedCRS"},
                  {"name", system.Text()},
                  {"base_crs", Geographic(system.Child("GEOGCS"))},
-                 {"conversion", Conversion(system)},
+                 {"conversion", conversion},
                  {"coordinate_system", {{"subtype", "Cartesian"}, {"axis", axes}}}},
                 system);
 }

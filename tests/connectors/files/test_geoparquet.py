@@ -159,3 +159,11 @@ def test_geopandas_reads_back_what_it_wrote(tmp_path):
         True,
         ["None", "POINT Z (1 2 3)", "POLYGON EMPTY"],
     ]
+
+
+def test_a_replaced_table_takes_the_new_definition_of_its_system(tmp_path):
+    for name in ("first", "mended"):
+        crs = GRID | {"name": name, "id": {"authority": "YARD", "code": 1}}
+        source = write_geoparquet(tmp_path / "t.parquet", {"g": POINTS}, g={"crs": crs})
+        copy(source, f"{tmp_path}/lake/", "--mode", "replace")
+        assert geo_entry(tmp_path / "lake/t")["columns"]["g"]["crs"] == crs

@@ -9,7 +9,8 @@ from decimal import Decimal
 import pyarrow.parquet as pq
 import pytest
 from support.command import copy, fail, notices, succeed
-from support.geometry import duckdb_for_geometry, geo_entry, in_duckdb
+from support.geometry import duckdb_for_geometry, geo_entry, in_duckdb, point
+from support.hashes import KEY, hashed
 from support.systems import multiset
 
 UTC = datetime.UTC
@@ -201,7 +202,10 @@ def test_a_geometry_keeps_its_axes_and_its_srid(db, lake):
     db.execute(f"CREATE TABLE t (g geometry); INSERT INTO t VALUES ({point}), (NULL)")
     copy(db.url, lake.location, "--table", "t")
     assert lake.read("t")["g"].to_pylist() == [struct.pack("<BIdd", 1, 1, 1.5, 2.5), None]
-    assert geo_entry(lake.folder / "t")["columns"]["g"]["crs"]["id"] == {"authority": "EPSG", "code": 4326}
+    assert geo_entry(lake.folder / "lake/t")["columns"]["g"]["crs"]["id"] == {
+        "authority": "EPSG",
+        "code": 4326,
+    }
     copy(db.url, lake.location, "--table", "t", "--into", "shown", "--custom-schema", "g string")
     assert lake.read("shown")["g"].to_pylist() == ["SRID=4326;POINT(1.5 2.5)", None]
 
@@ -223,6 +227,25 @@ def test_a_geometry_column_has_one_reference_system(db, tmp_path):
         {} if db.server.mariadb else {"grid": 27700, "vacant": 2154}
     )
     assert pq.read_table(out)["mixed"].to_pylist() == ["SRID=4326;POINT(1 1)", "SRID=3857;POINT(1 1)"]
+
+
+def test_geometries_that_are_hashed_later_get_the_hashes_of_the_source(db, lake):
+    db.execute("CREATE TABLE t (id int PRIMARY KEY, g point); INSERT INTO t VALUES (1, POINT(1, 2))")
+    load = [db.url, lake.location, "--table", "t"]
+    for hashing in ([], ["--hash-column", "g"]):
+        copy(*load, "--mode", "append", "--cursor", "id", *hashing, env={"HEADRACE_SECRET_HASH_KEY": KEY})
+    assert lake.read("t")["g"].to_pylist() == [hashed(f'{{"srid":0,"wkb":"\\\\x{point(1, 2).hex()}"}}')]
+
+
+def test_the_angles_of_a_projection_are_those_of_the_register(mysql, tmp_path):
+    out = tmp_path / "t.parquet"
+    copy(
+        mysql.url, out, "--query", "SELECT ST_SRID(POINT(1, 2), 2013) AS g, ST_SRID(POINT(1, 2), 2109) AS odd"
+    )
+    parameters = geo_entry(out)["columns"]["g"]["crs"]["conversion"]["parameters"]
+    assert [parameter["value"] for parameter in parameters] == [0, -70.5, 0.9999, 304800, 0]
+    longitude = geo_entry(out)["columns"]["odd"]["crs"]["conversion"]["parameters"][1]["value"]
+    assert longitude == pytest.approx(174 + 13 / 60 + 40 / 3600, abs=1e-9)
 
 
 def test_a_table_that_has_geometries_as_structs_goes_on_getting_them(db, tmp_path):

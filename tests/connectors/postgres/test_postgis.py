@@ -20,7 +20,7 @@ SHAPES = [
     "MULTIPOINT ZM (1 2 3 4, EMPTY)",
     "MULTILINESTRING EMPTY",
     "MULTIPOLYGON(((0 0, 1 0, 1 1, 0 0)))",
-    "GEOMETRYCOLLECTION(POINT(1 2), GEOMETRYCOLLECTION(LINESTRING EMPTY))",
+    "GEOMETRYCOLLECTION(POINT(1 2), GEOMETRYCOLLECTION(LINESTRING EMPTY, POINT(3 4)))",
 ]
 PLACES = """CREATE TABLE t (id int PRIMARY KEY, g gis.geometry(Point, 27700));
             INSERT INTO t VALUES (1, 'POINT(1 2)'), (2, NULL)"""
@@ -130,6 +130,10 @@ def test_a_hash_is_that_of_the_text_and_text_files_have_that_text(gis, copy, tmp
     hashed = ["--table", "t", "--hash-column", "g", "--hash-column", "s"]
     done = copy(gis.url, *hashed, env={"HEADRACE_SECRET_HASH_KEY": "k" * 32})
     assert done.values("g") == done.values("s")
+    load = [gis.url, f"{tmp_path}/later/", "--mode", "append", "--cursor", "id"]
+    for options in (hashed[:2], hashed):
+        command.copy(*load, *options, env={"HEADRACE_SECRET_HASH_KEY": "k" * 32})
+    assert pq.read_table(tmp_path / "later/t").sort_by("id")["g"].to_pylist() == done.values("s")
     command.copy(gis.url, tmp_path / "t.csv", "--table", "t")
     [(text,)] = gis.rows("SELECT s FROM t WHERE id = 1")
     assert f"1,{text},{text}\n" in (tmp_path / "t.csv").read_text()
@@ -159,7 +163,7 @@ def test_geopandas_knows_each_reference_system(gis, copy):
         31467,
         28992,
         2056,
-        5514,
+        3413,
         5070,
         7415,
         4978,

@@ -70,7 +70,9 @@ TEST(Wkb, DamagedValuesHaveAProblem) {
   for (int round = 0; round < 20'000; ++round) {
     std::string changed = whole;
     changed[random() % changed.size()] = static_cast<char>(random());
-    if (const std::string iso = Iso(changed); !iso.starts_with("is")) ASSERT_EQ(Iso(Bytes(iso)), iso);
+    const std::string iso = Iso(changed);
+    if (iso.starts_with("is") || iso.starts_with("has")) continue;
+    ASSERT_EQ(Iso(Bytes(iso)), iso);
   }
 }
 

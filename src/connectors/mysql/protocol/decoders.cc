@@ -135,9 +135,7 @@ void ParseGeometry(std::string_view bytes, ColumnBuilder& out) {
   const auto srid = Load<uint32_t>(&bytes.front());
   const std::string_view wkb = bytes.substr(sizeof srid);
   if (IsGeometry(*out.type())) return AppendGeometry(wkb, srid, out);
-  out.child(0).Append(srid);
-  out.child(1).AppendBytes(wkb);
-  out.EndNested();
+  AppendSridAndWkb(srid, wkb, out);
 }
 
 // A TIME, such as -838:59:58.5.
