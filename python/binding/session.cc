@@ -9,6 +9,7 @@
 #include "binding/deferred_copy.h"
 #include "binding/one_table.h"
 #include "connectors/registry.h"
+#include "values/geometry/geometry.h"
 #include "warehouse/script.h"
 
 namespace headrace::python {
@@ -229,8 +230,11 @@ DestinationOpener WarehouseSession::DestinationFor(const std::string& hidden_tab
   const std::shared_ptr<Warehouse> warehouse = Opened();
   DropDiscarded(*warehouse);
   const std::scoped_lock lock(mutex_);
-  return OneTable(warehouse->capabilities(), [warehouse, table = hidden_.at(hidden_table)](
-                                                 SchemaPtr schema, const DestinationOptions& options) {
+  Capabilities capabilities = warehouse->capabilities();
+  // A DataFrame reads GEOMETRY as WKT, which has no SRID.
+  if (capabilities.embedded) capabilities.stored_type = WithoutGeometry;
+  return OneTable(std::move(capabilities), [warehouse, table = hidden_.at(hidden_table)](
+                                               SchemaPtr schema, const DestinationOptions& options) {
     return std::make_unique<HiddenStage>(warehouse, table, std::move(schema), options);
   });
 }

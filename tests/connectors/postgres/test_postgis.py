@@ -1,7 +1,10 @@
 """PostGIS's geometries arrive as WKB with their reference system, or else as PostGIS's own text."""
 
+import json
 from pathlib import Path
 
+import headrace
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from support import command
@@ -148,6 +151,20 @@ def test_a_column_without_values_follows_its_table(gis, tmp_path):
     gis.execute("UPDATE t SET g = 'SRID=4326;POINT(1 2)'")
     assert "a column has one reference system" in command.fail("copy", *arguments)
     assert sorted(pq.read_table(tmp_path / "lake/t")["g"].to_pylist(), key=bool) == [None, point(1, 2)]
+
+
+def test_python_gets_geoarrow_through_a_driver_and_a_session_keeps_the_srid(gis):
+    gis.execute(PLACES)
+    table = pa.table(headrace.read(gis.connect, table="t"))
+    assert table["g"].to_pylist() == [point(1, 2), None]
+    marks = table.schema.field("g").metadata
+    assert marks[b"ARROW:extension:name"] == b"geoarrow.wkb"
+    assert json.loads(marks[b"ARROW:extension:metadata"])["crs"]["id"] == {"authority": "EPSG", "code": 27700}
+    assert headrace.read(gis.url, table="t").to_polars()["g"].to_list() == [point(1, 2), None]
+    assert headrace.read(gis.url, table="t").to_pandas()["g"][0] == point(1, 2)
+    with headrace.Session(":memory:") as session:
+        rows = session.read.dbapi(gis.connect, table="t").collect()
+    assert [tuple(row) for row in rows] == gis.rows("TABLE t")
 
 
 def test_geopandas_knows_each_reference_system(gis, copy):
