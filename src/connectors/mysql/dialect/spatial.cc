@@ -30,11 +30,24 @@ std::optional<int64_t> DeclaredSrid(const Relation& relation, const Column& colu
   return std::nullopt;
 }
 
+// Whether an angle truly ends in 40 seconds, as in some systems of New Zealand and Wisconsin. `parameter`
+// starts with its name.
+bool HasFortySeconds(int64_t code, std::string_view parameter) {
+  static constexpr std::array kLatitudes{2106, 2120, 2123, 7548, 7558, 7566, 7570, 7577,
+                                         7607, 7617, 7625, 7629, 7636, 8113, 8114, 8127,
+                                         8128, 8135, 8136, 8151, 8152, 8171, 8172};
+  static constexpr std::array kLongitudes{2109, 7536, 7538, 7544, 7551, 7554, 7560, 7564, 7565, 7595, 7597,
+                                          7603, 7610, 7613, 7619, 7623, 7624, 8137, 8138, 8139, 8140, 8147,
+                                          8148, 8159, 8160, 8165, 8166, 8179, 8180, 8198, 8200, 8203, 8204};
+  return parameter.starts_with("Latitude") ? std::ranges::binary_search(kLatitudes, code)
+                                           : std::ranges::binary_search(kLongitudes, code);
+}
+
 // MySQL's copy of the EPSG register has many angles of whole minutes 40 seconds too large: 70.5 degrees were
 // taken for 70 degrees, 29 minutes and 100 seconds. Under the register's code, that would move every point
 // by about a kilometre.
-std::string WithTrueAngles(std::string wkt) {
-  constexpr std::string_view kParameter = "PARAMETER[";
+std::string WithTrueAngles(std::string wkt, int64_t code) {
+  constexpr std::string_view kParameter = "PARAMETER[\"";
   for (size_t at = wkt.find(kParameter); at != std::string::npos; at = wkt.find(kParameter, at + 1)) {
     const size_t name_end = wkt.find("\",", at);
     if (name_end == std::string::npos) break;
@@ -43,20 +56,11 @@ std::string WithTrueAngles(std::string wkt) {
     const char* end = std::from_chars(start, wkt.data() + wkt.size(), degrees).ptr;
     const double seconds = std::abs(degrees) * 3600;
     if (std::abs(degrees) > 360 || std::abs(std::fmod(seconds, 60) - 40) > 1e-6) continue;
+    if (HasFortySeconds(code, std::string_view(wkt).substr(at + kParameter.size()))) continue;
     wkt.replace(name_end + 2, end - start,
                 fmt::to_string(std::copysign(std::round(seconds - 40) / 3600, degrees)));
   }
   return wkt;
-}
-
-// The systems, of New Zealand and Wisconsin, whose angles truly end in 40 seconds.
-bool HasFortySeconds(int64_t code) {
-  static constexpr std::array kCodes{2106, 2109, 2120, 2123, 7536, 7538, 7544, 7548, 7551, 7554, 7558, 7560,
-                                     7564, 7565, 7566, 7570, 7577, 7595, 7597, 7603, 7607, 7610, 7613, 7617,
-                                     7619, 7623, 7624, 7625, 7629, 7636, 8113, 8114, 8127, 8128, 8135, 8136,
-                                     8137, 8138, 8139, 8140, 8147, 8148, 8151, 8152, 8159, 8160, 8165, 8166,
-                                     8171, 8172, 8179, 8180, 8198, 8200, 8203, 8204};
-  return std::ranges::binary_search(kCodes, code);
 }
 
 std::optional<SpatialReference> FindReference(uint32_t srid, Connection& connection) {
@@ -67,8 +71,7 @@ std::optional<SpatialReference> FindReference(uint32_t srid, Connection& connect
   if (rows.empty()) return std::nullopt;
   SpatialReference reference{rows[0].at(0).value_or(""), IntegerOrZero(rows[0].at(1)),
                              rows[0].at(2).value_or("")};
-  if (reference.authority == "EPSG" && !HasFortySeconds(reference.code))
-    reference.wkt = WithTrueAngles(std::move(reference.wkt));
+  if (reference.authority == "EPSG") reference.wkt = WithTrueAngles(std::move(reference.wkt), reference.code);
   return reference;
 }
 
