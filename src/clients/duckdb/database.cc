@@ -56,14 +56,18 @@ Database::Database(Instance instance, Opener reopen, std::filesystem::path path,
   Adopt(std::move(instance));
   catalog_ = Own().Execute("SELECT current_database()").at(0).at(0).value_or("");
   if (!created_ && !path_.empty()) ReviewTables();
+  const auto has_format = [&](int minor) {
+    return Own()
+        .Execute(fmt::format("SELECT 1 FROM duckdb_databases() WHERE database_name = current_database()"
+                             " AND regexp_matches(tags['storage_version'], '^v(0|1\\.[0-{}])\\.')",
+                             minor - 1))
+        .empty();
+  };
+  keeps_geometry_ = has_format(5);
   if (!writable_) return;
   block_bytes_ =
       IntegerOrZero(Own().Execute("SELECT max(block_size) FROM pragma_database_size()").at(0).at(0));
-  has_dict_fsst_ = Own()
-                       .Execute(
-                           "SELECT 1 FROM duckdb_databases() WHERE database_name = current_database()"
-                           " AND regexp_matches(tags['storage_version'], '^v(0|1\\.[0-2])\\.')")
-                       .empty();
+  has_dict_fsst_ = has_format(3);
 }
 
 void Database::Adopt(Instance instance) {

@@ -6,6 +6,7 @@ import duckdb
 import pyarrow.parquet as pq
 import pytest
 from support.command import copy
+from support.geometry import GRID, geo_entry, point, write_geoparquet
 from support.readers import READERS, rows_of
 from support.spark import spark_prefix, spark_variables
 
@@ -103,6 +104,14 @@ def test_every_reader_gets_every_value_by_the_plain_path(source, lake, tmp_path)
     assert [pq.read_table(tmp_path / kind)["n"].to_pylist() for kind in ("csv", "jsonl")] == [[4], [3]]
     [spelled] = pq.read_table(tmp_path / "spelled").to_pylist()
     assert list(spelled.values()) == ["0001-01-01", "1582-10-10", *["0001-01-01 00:00:00"] * 2]
+
+
+def test_spark_opens_geoparquet(tmp_path):
+    source = write_geoparquet(tmp_path / "t.parquet", {"g": [point(1, 2)]}, g={"crs": GRID})
+    copy(source, f"{tmp_path}/lake/")
+    assert geo_entry(tmp_path / "lake/t")["columns"]["g"]["crs"] == GRID
+    in_spark({"read": f"SELECT hex(g) FROM parquet.`{tmp_path}/lake/t`"}, tmp_path)
+    assert duckdb.sql(f"FROM '{tmp_path}/read/*.parquet'").fetchall() == [(point(1, 2).hex().upper(),)]
 
 
 def test_what_spark_stores_in_its_own_way_is_read_as_spark_reads_it(tmp_path):

@@ -9,7 +9,7 @@
 #include "base/strings.h"
 #include "clients/duckdb/encode.h"
 #include "clients/duckdb/feed.h"
-#include "clients/duckdb/types.h"
+#include "clients/duckdb/geometry.h"
 #include "connectors/files/read/sql/scan_call.h"
 
 namespace headrace::files {
@@ -93,7 +93,7 @@ struct ScanFunction::Callbacks {
     std::vector<std::string> nulls;
     const auto add = [&](const std::string& name, const std::string& column, const TypePtr& type) {
       names.push_back(name);
-      nulls.push_back("NULL::" + duckdb::TypeSql(*type));
+      nulls.push_back("NULL::" + duckdb::ScannedTypeSql(*type));
       bound->fields.push_back(arrow::field(column, type));
     };
     const std::vector<std::string> sql_names = SqlNames(table.columns());
