@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -53,8 +54,18 @@ struct ChosenColumns {
   bool has_own_file_column = false;
 };
 
-// What a source of files offers to a load that reads only some of them. Every method is called on the
-// coordinating thread. Reading a file fails unless it is still the version that was listed.
+// What a load does with a column of text files.
+struct ColumnUse {
+  TypePtr type;  // The type that it has to have. Null if its values decide.
+  bool is_key = false;
+  bool is_named = false;  // The user has named a type for it.
+};
+
+// Gives the use of each of the files' columns, by its name.
+using ColumnUses = std::function<ColumnUse(const std::string&)>;
+
+// What a source of files offers to a load. Every method is called on the coordinating thread. Reading a file
+// fails unless it is still the version that was listed.
 class FileCatalog {
  public:
   virtual ~FileCatalog() = default;
@@ -67,6 +78,10 @@ class FileCatalog {
   // `earlier_record`, in their types where the files allow. Throws kSource if it has no columns.
   virtual ChosenColumns Choose(const TableName& table, std::span<const ChosenFile> files,
                                const std::string& earlier_record) = 0;
+
+  // Lets the uses of a table's columns decide their types, where the files have none. Without a table, they
+  // are for those that a query reads. Called before `Source::Begin`.
+  virtual void Expect(const std::optional<TableName>& table, ColumnUses uses) = 0;
 
   // Gives a table's relation the columns above that its selection names, and keeps them out of `*`.
   virtual void RevealColumns(Relation& relation) = 0;

@@ -61,7 +61,6 @@ struct FileAccess {
 };
 
 std::unique_ptr<InputFile> NewParquetFile(const FileAccess& access);
-std::unique_ptr<InputFile> NewCsvFile(const FileAccess& access);
 std::unique_ptr<InputFile> NewJsonLinesFile(const FileAccess& access);
 
 // Passes on the columns of `batch` that are wanted.

@@ -184,6 +184,12 @@ def test_reading_files(page, bucket):
     }
 
 
+@following("csv.md")
+def test_csv(page):
+    page.follow()
+    assert counts(page.folder / "imports.duckdb") == {"sales": 3}
+
+
 @following("postgresql.md")
 def test_postgresql(page, on_postgres):
     page.follow()

@@ -44,6 +44,7 @@ def test_a_new_column_does_not_make_an_increment_repeat_rows(postgres, store):
         ("7", "0.5::numeric(2,1)", "decimal128(11, 1)", [Decimal("0.5"), 7]),
         ("7", "0.5::numeric", "decimal128(38, 1)", [Decimal("0.5"), 7]),
         ("'a'::text", "12", "string", ["12", "a"]),
+        ("-12", "'007'::text", "string", ["-12", "007"]),
         (
             "date '2024-01-01'",
             "timestamp '2024-01-02 03:00'",
@@ -62,7 +63,7 @@ def test_safe_widenings_are_made(postgres, store, first, second, joint, values):
 @pytest.mark.parametrize(
     ("first", "second"),
     [
-        ("1", "'x'::text"),
+        ("0.5", "'x'::text"),
         ("5000000000", "0.5::float8"),
         ("now()", "now()::timestamp"),
         ("'a'::text", "'a'::bytea"),
@@ -74,6 +75,35 @@ def test_a_lossy_change_is_refused_with_the_way_forward(postgres, store, first, 
     assert "neither holds the other" in error
     assert "--custom-schema" in error
     assert store.read("t").num_rows == 1
+
+
+@pytest.mark.parametrize("cursor", ["u", "id"])
+def test_an_appended_history_outlives_integers_that_become_text(postgres, store, cursor):
+    postgres.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, u int); INSERT INTO t VALUES (1, 1), (7, 2), (9, 3)"
+    )
+    options = [postgres.url, store.location, "--table", "t", "--mode", "append", "--cursor", cursor]
+    copy(*options)
+    postgres.execute("DELETE FROM t WHERE id = 1; ALTER TABLE t ALTER id TYPE text")
+    postgres.execute("INSERT INTO t VALUES ('9.0', 4), ('A-10', 5)")
+    assert "column id was INTEGER, and is now text" in notices(copy(*options))
+    copy(*options)
+    assert store.rows("t") == multiset([("1", 1), ("7", 2), ("9", 3), ("9.0", 4), ("A-10", 5)])
+
+
+@pytest.mark.parametrize(
+    "mode",
+    [["merge"], ["merge", "--cursor", "u", "--delete-missing"], ["sync"], ["sync", "--keep", "deleted"]],
+)
+def test_a_key_that_becomes_text_still_finds_its_row(postgres, warehouse, mode):
+    postgres.execute("CREATE TABLE t (id int PRIMARY KEY, u int); INSERT INTO t VALUES (7, 1), (9, 2)")
+    options = [postgres.url, warehouse.location, "--table", "t", "--mode", *mode]
+    copy(*options)
+    postgres.execute("ALTER TABLE t ALTER id TYPE text; UPDATE t SET u = 3 WHERE id = '9'")
+    postgres.execute("INSERT INTO t VALUES ('007', 4), ('A', 5)")
+    copy(*options)
+    found = warehouse.read("t").select(["id", "u"]).to_pylist()
+    assert multiset(tuple(row.values()) for row in found) == multiset([("7", 1), ("9", 3), ("007", 4), ("A", 5)])
 
 
 def test_a_named_type_converts_into_the_existing_column(postgres, store):

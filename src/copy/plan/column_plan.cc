@@ -14,11 +14,11 @@
 #include "base/option_names.h"
 #include "base/strings.h"
 #include "copy/options/named_types.h"
+#include "copy/plan/named_columns.h"
 #include "copy/privacy/column_hasher.h"
 #include "copy/privacy/protected_uses.h"
 #include "source/column_protection.h"
 #include "source/sql_relation.h"
-#include "sql/names.h"
 #include "values/convert.h"
 #include "values/decimal.h"
 #include "values/widening.h"
@@ -28,6 +28,10 @@ namespace {
 
 bool IsText(const TypePtr& type) { return type->id() == arrow::Type::STRING; }
 bool IsBinary(const TypePtr& type) { return type->id() == arrow::Type::BINARY; }
+bool IsNumber(const TypePtr& type) { return arrow::is_numeric(type->id()) || AsDecimal(*type) != nullptr; }
+
+// Whether the column comes from text files, so that its type is only a guess.
+bool IsUntyped(const Column& column) { return column.source_type == "untyped"; }
 
 // Whether `a` and `b` differ at most in the precision and scale of a decimal.
 bool BothDecimal(const TypePtr& a, const TypePtr& b) {
@@ -39,59 +43,6 @@ bool BothDecimal(const TypePtr& a, const TypePtr& b) {
 bool HasMoreYears(const arrow::DataType& wanted, const arrow::DataType& type) {
   return (wanted.Equals(TimestampType()) && type.Equals(arrow::timestamp(arrow::TimeUnit::NANO))) ||
          (wanted.Equals(TimestampTzType()) && type.Equals(arrow::timestamp(arrow::TimeUnit::NANO, "UTC")));
-}
-
-// Snowpark matches these names in any case.
-const Column* ColumnCalled(const Relation& relation, const std::string& typed, const SqlText& dialect) {
-  if (const Column* column = FindColumn(relation.columns, typed, dialect)) return column;
-  const auto same_letters = std::ranges::find_if(
-      relation.columns, [&](const Column& column) { return EqualIgnoringCase(column.name, typed); });
-  return same_letters != relation.columns.end() ? &*same_letters : nullptr;
-}
-
-// Whether each field can stand for the column in its place: it has that column's name, or one of its own.
-bool LinesUp(const std::vector<NamedType>& fields, const Relation& relation, const SqlText& dialect) {
-  return std::ranges::equal(fields, relation.columns, [&](const NamedType& field, const Column& in_place) {
-    const Column* called = ColumnCalled(relation, field.column, dialect);
-    return called == nullptr || called == &in_place;
-  });
-}
-
-void NameTypes(const Relation& relation, const Options& options, const SqlText& dialect,
-               std::vector<ColumnPlan>& plan, std::vector<std::string>& notices) {
-  if (options.custom_schema.empty()) return;
-  std::vector<NamedType> fields = ParseNamedTypes(options.custom_schema);
-  std::erase_if(fields, [&](const NamedType& field) {
-    return ColumnCalled(relation, field.column, dialect) == nullptr &&
-           FindProtected(field.column, relation, dialect);
-  });
-  const bool may_rename = options.rename_columns && LinesUp(fields, relation, dialect);
-  for (const NamedType& field : fields) {
-    const Column* called = ColumnCalled(relation, field.column, dialect);
-    if (called == nullptr && may_rename) {
-      const auto place = &field - fields.data();
-      called = &relation.columns[place];
-      plan[place].name = ParseName(field.column).back().text;
-      notices.push_back(fmt::format("column {} is called {}, since that is in its place in {}", called->name,
-                                    plan[place].name, OptionName("custom_schema")));
-    }
-    const Column& column = called != nullptr ? *called
-                                             : RequireColumn(relation.columns, field.column,
-                                                             OptionName("custom_schema"), dialect);
-    ColumnPlan& planned = plan[&column - relation.columns.data()];
-    if (planned.named)
-      throw Error(ErrorKind::kUsage,
-                  fmt::format("{} names {} twice", OptionName("custom_schema"), column.name));
-    planned.named = true;
-    planned.not_null = field.not_null;
-    planned.ReadAs(column, field.For(column.type));
-    if (!CanConvert(*planned.read->type, *planned.type)) {
-      throw Error(ErrorKind::kUsage,
-                  fmt::format("{}: {} is {}, which cannot become {}", OptionName("custom_schema"),
-                              column.name, column.source_type, TypeName(*planned.type)),
-                  fmt::format("convert it at the source with {}", OptionName("select")));
-    }
-  }
 }
 
 // A hash does not depend on the destination. A number of open scale comes as text, which has all its digits.
@@ -157,11 +108,28 @@ TypePtr JointType(const ColumnPlan& column) {
   return CommonType(existing, incoming);
 }
 
+// Whether each value of text files is converted to the existing type, or is unfit. Timestamps with and
+// without a zone are not, since that would take a zone for granted, and nor is true a number.
+bool TakesExistingType(const ColumnPlan& column) {
+  if (column.named || !IsUntyped(column.read->column) || !CanConvert(*column.type, *column.existing))
+    return false;
+  return IsText(column.type) ||
+         (IsNumber(column.type) && (IsNumber(column.existing) || column.existing->id() == arrow::Type::BOOL));
+}
+
+// The type for a column whose two types have none in common, or null. A mirror rather follows its source by
+// defining the table anew.
+TypePtr TypeDespiteConflict(const ColumnPlan& column, const Options& options) {
+  if (TakesExistingType(column)) return column.existing;
+  const bool has_become_text = IsText(column.type) && MayBecomeText(*column.existing);
+  return has_become_text && !IsMirror(options) ? column.type : nullptr;
+}
+
 // A key of JSON Lines with values of several kinds is JSON, whose strings have quotes. The strings of earlier
 // files have none.
 void RefuseQuotedStrings(const ColumnPlan& column) {
   const Column& source = column.read->column;
-  if (source.source_type != "untyped" || !IsJson(*column.type) || !IsText(column.existing)) return;
+  if (!IsUntyped(source) || !IsJson(*column.type) || !IsText(column.existing)) return;
   throw Error(
       ErrorKind::kValue,
       fmt::format("column {} is text at the destination, and has other values than strings in the files",
@@ -181,13 +149,14 @@ void RefuseConvertedBytes(const ColumnPlan& column) {
                   OptionName("into"), OptionSetting("mode", "replace")));
 }
 
-void Extend(ColumnPlan& column) {
+void Extend(ColumnPlan& column, const Options& options) {
   if (column.hasher) return;  // Hashes are text, whatever the table has.
   RefuseQuotedStrings(column);
   if (AdoptScale(column, Existing::kExtended)) return;
   if (column.open_scale && AsDecimal(*column.type) != nullptr && arrow::is_integer(column.existing->id()))
     return;
-  const TypePtr joint = JointType(column);
+  TypePtr joint = JointType(column);
+  if (!joint) joint = TypeDespiteConflict(column, options);
   if (!joint) {
     throw Error(
         ErrorKind::kValue,
@@ -214,7 +183,7 @@ bool IsComparable(const ColumnPlan& column) {
   };
   const TypePtr joint = JointType(column);
   return (is_exact(column.type) && is_exact(column.existing)) || BothDecimal(column.type, column.existing) ||
-         (joint && SameType(*joint, *column.existing));
+         (joint ? SameType(*joint, *column.existing) : TakesExistingType(column));
 }
 
 std::vector<ColumnPlan> InExistingOrder(std::vector<ColumnPlan> incoming, const arrow::Schema& existing,
@@ -230,7 +199,7 @@ std::vector<ColumnPlan> InExistingOrder(std::vector<ColumnPlan> incoming, const 
   for (ColumnPlan& column : incoming) {
     if (column.existing) {
       if (!options.source_files.encoding.empty()) RefuseConvertedBytes(column);
-      Extend(column);
+      Extend(column, options);
       plan[existing.GetFieldIndex(column.name)] = std::move(column);
     } else {
       plan.push_back(std::move(column));
@@ -256,9 +225,10 @@ void ColumnPlan::ReadAs(const Column& column, const TypePtr& wanted) {
   type = wanted;
   open_scale = false;
   // A decimal's decoder would refuse NaN and long numbers, and one of nanoseconds far years, which the wanted
-  // type may hold.
+  // type may hold. A guess has no such values, and its text may be in another spelling.
   const bool through_text = IsText(wanted) ||
-                            (AsDecimal(*column.type) != nullptr && AsDecimal(*wanted) == nullptr) ||
+                            (AsDecimal(*column.type) != nullptr && AsDecimal(*wanted) == nullptr &&
+                             !(IsUntyped(column) && IsNumber(wanted))) ||
                             (named && HasMoreYears(*wanted, *column.type));
   if (SameType(*column.type, *wanted) || BothDecimal(column.type, wanted)) {
     read = {.column = column, .type = wanted};
@@ -326,6 +296,10 @@ std::vector<ColumnPlan> PlanColumns(const Relation& relation, const SchemaPtr& e
     if (fate == Existing::kReplaced && column.existing) AdoptScale(column, fate);
   }
   return plan;
+}
+
+bool IsMirror(const Options& options) {
+  return options.mode == Mode::kSync && options.keep == Keep::kNothing && options.shard.empty();
 }
 
 bool HasGeneratedColumn(const arrow::Schema& existing) {

@@ -52,6 +52,9 @@ std::vector<ColumnPlan> PlanColumns(const Relation& relation, const SchemaPtr& e
                                     const Options& options, const SqlText& dialect,
                                     const Capabilities& destination, std::vector<std::string>& notices);
 
+// Whether the table holds nothing but the source's present rows.
+bool IsMirror(const Options& options);
+
 bool HasGeneratedColumn(const arrow::Schema& existing);
 // Throws kDestination if the table has a generated column, which would be lost or go stale if Headrace
 // defined the table anew for `reason`.
@@ -60,7 +63,8 @@ void RefuseToRedefineGenerated(const arrow::Schema& existing, const std::string&
 // Whether a source pads the values of this type with blanks.
 bool IsPadded(const std::string& source_type);
 
-// Whether a column that is kept turns into text if --custom-schema says so: its values have only one text.
+// Whether a column that is kept turns into text if the source's type or --custom-schema says so: its values
+// have only one text.
 bool MayBecomeText(const arrow::DataType& existing);
 
 // The plan for the source's column of this name, which must be there.

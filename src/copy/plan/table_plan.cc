@@ -48,6 +48,10 @@ void AddColumnNotices(const std::vector<ColumnPlan>& plan, const CommitRequest& 
           fmt::format("column {} {}", column.name,
                       kept ? "is not in the source, and is NULL in new rows"
                            : "is no longer selected, and is now NULL in every row that was read"));
+    } else if (column.type->id() == arrow::Type::STRING && !column.hasher &&
+               MayBecomeText(*column.existing)) {
+      notices.push_back(fmt::format("column {} was {}, and is now text, in earlier rows too", column.name,
+                                    TypeName(*column.existing)));
     }
   }
 }
@@ -189,7 +193,7 @@ std::string TablePlan::PlanAllColumns(const Inputs& in, const SqlText& dialect, 
                                       std::vector<std::string>& notices) {
   const Options& options = in.choice.options;
   const bool keeps_rows = KeepsRows(in);
-  const bool mirrors = options.mode == Mode::kSync && options.keep == Keep::kNothing && options.shard.empty();
+  const bool mirrors = IsMirror(options);
   const OwnColumns own(in.destination);
   // A source column with the name of one of Headrace's is reported as that, whatever its type.
   for (const Column& column : relation.columns) {

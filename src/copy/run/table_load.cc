@@ -11,6 +11,7 @@
 #include "base/strings.h"
 #include "base/threads/cancel.h"
 #include "copy/new_files/file_column.h"
+#include "copy/plan/column_uses.h"
 #include "copy/plan/own_columns.h"
 #include "copy/privacy/table_protection.h"
 #include "copy/table_report.h"
@@ -69,8 +70,10 @@ Selection TableLoad::Prepare() {
 
   Selection selection = choice_.selection;
   SelectFileIfNeeded(selection, options, run_.source->dialect());
-  if (options.new_files) files_.emplace(choice_, existing_, *run_.source, summary_).Select(selection);
   if (!options.cursor.empty()) Cursor::Select(selection, options, run_.source->dialect());
+  const bool keeps_columns = EffectiveMode(options) != Mode::kReplace || existing_.has_fixed_columns;
+  AnnounceColumnUses(selection, options, keeps_columns ? existing_.schema : nullptr, run_.source->dialect());
+  if (options.new_files) files_.emplace(choice_, existing_, *run_.source, summary_).Select(selection);
   return selection;
 }
 

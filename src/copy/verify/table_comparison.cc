@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "base/threads/cancel.h"
 #include "copy/new_files/file_column.h"
+#include "copy/plan/column_uses.h"
 #include "copy/state/load_state.h"
 #include "copy/verify/compared_rows.h"
 #include "copy/verify/reprinted_json.h"
@@ -97,6 +98,7 @@ Selection TableComparison::Prepare(Source& source) {
   const Options& options = choice_.options;
   Selection selection = choice_.selection;
   SelectFileIfNeeded(selection, options, source.dialect());
+  AnnounceColumnUses(selection, options, existing_, source.dialect());
   if (!options.new_files) return selection;
   const TableState state = state_.OfShard(ShardOf(options, state_));
   std::vector<std::string> repeated;

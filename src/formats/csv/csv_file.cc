@@ -1,112 +1,158 @@
+#include "formats/csv/csv_file.h"
+
 #include <arrow/type.h>
 #include <fmt/format.h>
 
+#include <array>
+
+#include "base/hidden_values.h"
 #include "base/option_names.h"
 #include "formats/csv/csv_header.h"
-#include "formats/csv/csv_rows.h"
-#include "formats/text/spelling.h"
+#include "formats/text/scanning.h"
 #include "formats/text/text_columns.h"
 #include "formats/text/text_summary.h"
 
 namespace headrace::files {
 namespace {
 
-bool IsText(const FileColumn& column) { return column.guess.Type()->id() == arrow::Type::STRING; }
+constexpr size_t kLongestLabel = 60;
+
+// Keeps the start of the last line that has a value.
+void NoteLastRow(std::string_view block, char delimiter, RowSummary& summary) {
+  const std::string filler{delimiter, ' ', '"', '\r', '\n'};
+  const size_t end = block.find_last_not_of(filler) + 1;
+  if (end > 0) {
+    const std::string_view line = block.substr(0, end).substr(block.find_last_of("\r\n", end - 1) + 1);
+    summary.last_row = line.substr(line.find_first_not_of(filler), kLongestLabel);
+    summary.lines_after = 0;
+    block.remove_prefix(block.find_first_of("\r\n", end));
+  }
+  for (block = Trim(block); !block.empty(); ++summary.lines_after)
+    block = Trim(block.substr(std::min(block.find_first_of("\r\n"), block.size())));
+}
+
+bool StartsWithTotal(std::string_view text) {
+  static constexpr std::array<std::string_view, 9> kWords{"total",  "totals", "subtotal", "sum",   "summe",
+                                                          "gesamt", "totaal", "totale",   "totalt"};
+  const std::string lower = Lower(text);
+  std::string_view rest = lower;
+  if (rest.starts_with("grand ")) rest.remove_prefix(6);
+  return std::ranges::count(kWords, TakeWhile<IsLetter>(rest)) > 0 && !rest.starts_with('_');
+}
 
 class CsvFile final : public InputFile {
  public:
-  explicit CsvFile(const FileAccess& access) : access_(access), options_(access.options.files.csv) {}
+  CsvFile(const FileAccess& access, const ColumnSpellings& spellings)
+      : access_(access), options_(access.options.files.csv), spellings_(spellings) {}
 
   FileSummary Inspect(int threads) override {
     TextInput input(access_);
-    const std::vector<std::string> header = ReadHeader(access_, input);
-    if (header.empty()) return {.rows = 0};
-    const std::vector<FileColumn> columns = NameColumns(header, options_);
+    CsvHeader header = ReadHeader(access_, input);
+    if (header.names.empty()) return {.rows = 0};
+    format_ = std::move(header.format);
+    const std::vector<FileColumn> columns = NameColumns(header.names, options_);
     for (const FileColumn& column : columns) names_.push_back(column.name);
 
     RowSummary found =
         SummarizeText(access_, input, threads, [&](TextInput& text) { return SummarizeRows(text, columns); });
     found.quotes.Check();
-    CheckHeader(header, found.columns, options_);
+    format_.has_empty_rows = found.empty_rows > 0;
+    if (std::ranges::any_of(found.columns, &ColumnGuess::HasDecimalCommas, &FileColumn::guess)) {
+      for (FileColumn& column : found.columns) column.guess.AssumeDecimalCommas();
+    }
     FileSummary summary{
         .columns = std::move(found.columns), .splits = std::move(found.splits), .rows = found.rows};
-    if (found.empty_rows > 0 && !options_.empty_rows) {
-      NoteEmptyRows(found.empty_rows, found.rows_before_empty + 1, summary);
-    }
-    if (found.unended && found.rows > 0) {
-      summary.notices.emplace_back("its last line has no line break, so the file may have been cut short");
-    }
-    if (!options_.header && std::ranges::all_of(summary.columns, IsText)) {
-      summary.notices.emplace_back(
-          fmt::format("every column is text, so nothing shows that the first row is the header; {} says so, "
-                      "and {} reads it as data",
-                      OptionName("source_header"), OptionName("source_no_header")));
-    }
+    AddNotices(found, std::move(header.recognised), summary.notices);
+    if (!options_.header) CheckHeader(header.names, Style(), summary);
     return summary;
   }
 
   void Read(const FileSplit& split, const arrow::FieldVector& wanted, const ColumnSink& sink) const override {
     TextInput input(access_, split);
     TextColumns columns(names_, wanted, sink);
-    for (CsvRows rows(access_, input, static_cast<int>(names_.size()), /*check=*/false); rows.Next();) {
-      for (const TextColumns::Target& target : columns.targets()) Append(rows, target);
+    std::vector<Respeller> respellers;
+    for (const TextColumns::Target& target : columns.targets()) {
+      const auto found = spellings_.find(names_[target.index]);
+      respellers.emplace_back(options_.spelling, found != spellings_.end() ? found->second : ColumnSpelling(),
+                              *target.type);
+    }
+    for (CsvRows rows(options_, format_, input, /*check=*/false); rows.Next();) {
+      for (size_t i = 0; i < respellers.size(); ++i) Append(rows, columns.targets()[i], respellers[i]);
       columns.EndRows(rows.rows(), rows.bytes());
     }
     columns.Flush();
   }
 
  private:
+  // Excel separates fields with semicolons just where the comma marks decimals. Between other delimiters,
+  // 1,2 is as likely a list.
+  FieldStyle Style() const {
+    return {options_.spelling, options_.nulls.empty(), format_.syntax.delimiter == ';'};
+  }
+
   RowSummary SummarizeRows(TextInput& input, const std::vector<FileColumn>& columns) const {
     RowSummary summary{.columns = columns};
-    CsvRows rows(access_, input, static_cast<int>(columns.size()), /*check=*/true);
+    const FieldStyle style = Style();
+    CsvRows rows(options_, format_, input, /*check=*/true);
     for (input.MarkRow(); rows.Next(); input.MarkRow()) {
       for (size_t i = 0; i < columns.size(); ++i) {
         ColumnGuess& guess = summary.columns[i].guess;
-        rows.ForEach(i, [&](std::string_view text) { guess.AddText(text, options_.spelling); }, [] {});
+        rows.ForEach(i, [&](std::string_view text) { guess.AddField(text, style); }, [] {});
       }
       rows.AddEvidence(summary.quotes);
-      if (summary.empty_rows == 0) summary.rows_before_empty = summary.rows + rows.first_empty_row();
+      NoteLastRow(rows.text(), format_.syntax.delimiter, summary);
       summary.empty_rows += rows.empty_rows();
       summary.rows += rows.rows();
     }
     return summary;
   }
 
-  // A spreadsheet writes empty rows as padding, and a database for rows of NULL. With one column they are
-  // plain blank lines, which is how everything writes that NULL.
-  void NoteEmptyRows(int64_t count, int64_t first, FileSummary& summary) const {
-    if (names_.size() == 1) {
-      summary.notices.push_back(fmt::format("{} read as rows; {} leaves such lines out",
-                                            Counted(count, "blank line"),
-                                            OptionSetting("source_empty_rows", "skip")));
-      return;
+  void AddNotices(const RowSummary& found, std::vector<std::string> recognised,
+                  std::vector<std::string>& notices) const {
+    const bool has_empty_rows = found.empty_rows > 0 && !options_.empty_rows;
+    if (has_empty_rows && names_.size() > 1) {
+      recognised.push_back(fmt::format("{} (left out, unless you give {})",
+                                       Counted(found.empty_rows, "empty row"),
+                                       OptionSetting("source_empty_rows", "keep")));
     }
-    throw Error(ErrorKind::kSource,
-                fmt::format("it has {} with only empty fields, starting with row {} of the data",
-                            Counted(count, "row"), first),
-                fmt::format("give {}, or {} to read them as rows", OptionSetting("source_empty_rows", "skip"),
-                            OptionSetting("source_empty_rows", "keep")));
+    if (!recognised.empty()) notices.push_back("recognised " + Join(recognised, ", "));
+    if (has_empty_rows && names_.size() == 1) {
+      notices.push_back(fmt::format("{} read as rows; {} leaves such lines out",
+                                    Counted(found.empty_rows, "blank line"),
+                                    OptionSetting("source_empty_rows", "skip")));
+    }
+    if (found.rows > 1 && !access_.options.files.skip_last_rows && StartsWithTotal(found.last_row)) {
+      notices.push_back(
+          fmt::format("its last row, {}, is read as data, but may be a total; {} leaves it out",
+                      DataExcerpt(found.last_row),
+                      OptionSetting("source_skip_last_rows", std::to_string(found.lines_after + 1))));
+    }
+    if (found.unended && found.rows > 0)
+      notices.emplace_back("its last line has no line break, so the file may have been cut short");
   }
 
-  void Append(const CsvRows& rows, const TextColumns::Target& target) const {
-    const bool respell = IsSpelledOtherwise(options_.spelling, *target.type);
-    const auto append = [&](std::string_view text) {
-      if (respell) {
-        target.parse(Respell(text, options_.spelling, *target.type), *target.out);
-      } else {
-        target.parse(text, *target.out);
-      }
+  static void Append(const CsvRows& rows, const TextColumns::Target& target, Respeller& respeller) {
+    const auto append = [&](std::string_view text) { target.parse(text, *target.out); };
+    const auto append_null = [&] { target.out->AppendNull(); };
+    if (respeller.changes_nothing()) return rows.ForEach(target.index, append, append_null);
+    const auto respell = [&](std::string_view text) {
+      const std::optional<std::string_view> standard = respeller.Standard(text);
+      standard ? append(*standard) : append_null();
     };
-    rows.ForEach(target.index, append, [&] { target.out->AppendNull(); });
+    rows.ForEach(target.index, respell, append_null);
   }
 
   FileAccess access_;
   const SourceCsvOptions& options_;
+  const ColumnSpellings& spellings_;
+  RowFormat format_;
   std::vector<std::string> names_;
 };
 
 }  // namespace
 
-std::unique_ptr<InputFile> NewCsvFile(const FileAccess& access) { return std::make_unique<CsvFile>(access); }
+std::unique_ptr<InputFile> NewCsvFile(const FileAccess& access, const ColumnSpellings& spellings) {
+  return std::make_unique<CsvFile>(access, spellings);
+}
 
 }  // namespace headrace::files

@@ -7,14 +7,12 @@
 
 #include "base/hidden_values.h"
 #include "base/option_names.h"
-#include "formats/csv/csv_rows.h"
+#include "formats/csv/csv_layout.h"
 
 namespace headrace::files {
 namespace {
 
-constexpr std::string_view kUsualDelimiters = ",;|\t";
-
-std::string AsItStandsHint() { return fmt::format("{} takes it as it stands", OptionName("source_header")); }
+constexpr size_t kSampleBytes = 64 << 10;
 
 // Passes over lines with nothing but delimiters and spaces.
 void SkipEmptyRows(TextInput& input, char delimiter) {
@@ -25,85 +23,148 @@ void SkipEmptyRows(TextInput& input, char delimiter) {
   } while (input.text().empty() && input.ReadMore());
 }
 
-// Throws if at least half of the rows in `text` have another of the usual delimiters outside quotes.
-void CheckDelimiter(std::string_view text, const arrow::csv::ParseOptions& syntax, const TextInput& input) {
-  const char* first = nullptr;
-  int64_t suspects = 0;
-  int64_t others = 0;
-  bool quoted = false;
-  bool suspect = false;
-  bool filled = false;
-  for (const char& c : text) {
-    quoted ^= syntax.quoting && c == syntax.quote_char;
-    if (!quoted && (c == '\n' || c == '\r')) {
-      if (std::exchange(filled, false)) ++(std::exchange(suspect, false) ? suspects : others);
-      continue;
-    }
-    filled = true;
-    if (quoted || c == syntax.delimiter || kUsualDelimiters.find(c) == std::string_view::npos) continue;
-    suspect = true;
-    if (first == nullptr) first = &c;
+// Consumes Excel's line sep=; and returns its character. Excel pads it when it saves such a file again.
+std::optional<char> TakeDelimiterLine(TextInput& input) {
+  const std::string_view text = input.text();
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  const bool is_quoted = line.size() == 7 && line.front() == '"' && line.back() == '"';
+  const std::string_view bare = is_quoted ? line.substr(1, 5) : line;
+  if (bare.size() < 5 || !EqualIgnoringCase(bare.substr(0, 4), "sep=") ||
+      bare.find_first_not_of(bare[4], 4) != std::string_view::npos) {
+    return std::nullopt;
   }
-  if (first == nullptr || suspects < others) return;
-  const auto spell = [](char delimiter) {
-    return delimiter == '\t' ? "tab" : fmt::format("'{}'", delimiter);
-  };
-  throw input.ErrorAt(
-      first, fmt::format("the delimiter may be {}", spell(*first)),
-      fmt::format("give {}, or {} if it is not", OptionSetting("source_delimiter", spell(*first)),
-                  OptionSetting("source_delimiter", spell(syntax.delimiter))));
+  const char delimiter = bare[4];
+  input.Consume(line.size() + (text.substr(line.size(), 2) == "\r\n" ? 2 : 1));
+  return delimiter;
 }
 
-bool LooksLikeData(const std::string& name, const FileColumn& column, const Spelling& spelling) {
-  ColumnGuess with_name = column.guess;
-  with_name.AddText(name, spelling);
-  return with_name.Type()->id() != arrow::Type::STRING;
+std::string DelimiterWords(char delimiter) {
+  switch (delimiter) {
+    case ',': return "commas";
+    case ';': return "semicolons";
+    case '\t': return "tabs";
+    case '|': return "bars";
+    default: return Excerpt({&delimiter, 1});
+  }
+}
+
+// Settles the delimiter, and consumes what stands above the header.
+CsvLayout::Header ReadLayout(const FileAccess& access, TextInput& input, CsvHeader& header) {
+  const SourceCsvOptions& options = access.options.files.csv;
+  arrow::csv::ParseOptions& syntax = header.format.syntax;
+  const char expected = options.delimiter.value_or(access.name.tabs ? '\t' : ',');
+  const bool has_header = options.header.value_or(true);
+  if (has_header) SkipEmptyRows(input, expected);
+  const std::optional<char> declared = TakeDelimiterLine(input);
+  syntax = CsvSyntax(options, options.delimiter.value_or(declared.value_or(expected)));
+
+  while (input.text().size() < kSampleBytes && input.ReadMore()) {
+  }
+  const bool is_certain = options.delimiter || declared;
+  const std::optional<CsvLayout> found = FindLayout(input, syntax, is_certain, access.options.files);
+  if (!found && !is_certain) CheckDelimiter(input, syntax);
+  const CsvLayout layout = found.value_or(CsvLayout{.delimiter = syntax.delimiter});
+  syntax.delimiter = layout.delimiter;
+  input.Consume(layout.title_bytes);
+  if (has_header) SkipEmptyRows(input, syntax.delimiter);
+
+  if (declared) header.recognised.emplace_back("a sep= line");
+  if (syntax.delimiter != expected)
+    header.recognised.push_back(DelimiterWords(syntax.delimiter) + " between the fields");
+  if (layout.title_lines > 0)
+    header.recognised.push_back(fmt::format("a title of {} (left out)", Counted(layout.title_lines, "line")));
+  if (layout.header == CsvLayout::Header::kLacksFirst)
+    header.recognised.emplace_back("a first column without a name");
+  return layout.header;
+}
+
+// Values lose their spaces only on the sides where the header shows that spaces are padding: in their own
+// column, or beside every delimiter.
+std::vector<Padding> PaddingOf(std::span<const RowScanner::Field> fields) {
+  const auto is_space = [](std::string_view text) { return !text.empty() && Trim(text).empty(); };
+  std::vector<Padding> padding;
+  for (const RowScanner::Field& field : fields) {
+    const std::string_view text = field.whole;
+    padding.push_back({is_space(text.substr(0, 1)), !text.empty() && is_space(text.substr(text.size() - 1))});
+  }
+  if (std::ranges::none_of(padding, [](Padding sides) { return sides.left || sides.right; })) return {};
+  if (padding.size() == 1) return padding;
+  const std::span all(padding);
+  const bool after_each = std::ranges::all_of(all.subspan(1), &Padding::left);
+  const bool before_each = std::ranges::all_of(all.first(all.size() - 1), &Padding::right);
+  for (Padding& sides : padding) sides = {sides.left || after_each, sides.right || before_each};
+  return padding;
+}
+
+bool IsTyped(const ColumnGuess& guess) { return guess.Type()->id() != arrow::Type::STRING; }
+
+bool LooksLikeData(const std::string& name, const ColumnGuess& values, const FieldStyle& style) {
+  ColumnGuess with_name = values;
+  if (values.IsRecognised()) {
+    with_name.AddField(name, {style.named, /*null_words=*/false, style.decimal_commas});
+  } else {
+    with_name.AddText(name, style.named);
+  }
+  return IsTyped(with_name) && (IsTyped(values) || !with_name.IsRecognised());
+}
+
+Error MayNotBeHeader(size_t column, std::string_view sign) {
+  return {ErrorKind::kSource,
+          fmt::format("the first row may not be the header: column {} {}", column + 1, sign),
+          fmt::format("{} passes over a title, {} reads that row as data, and {} takes it as it stands",
+                      OptionName("source_skip_rows"), OptionName("source_no_header"),
+                      OptionName("source_header"))};
 }
 
 }  // namespace
 
-std::vector<std::string> ReadHeader(const FileAccess& access, TextInput& input) {
+CsvHeader ReadHeader(const FileAccess& access, TextInput& input) {
   const SourceCsvOptions& options = access.options.files.csv;
-  const arrow::csv::ParseOptions syntax = CsvSyntax(access);
+  CsvHeader header;
+  const CsvLayout::Header shape = ReadLayout(access, input, header);
+  const arrow::csv::ParseOptions& syntax = header.format.syntax;
+  const bool allows_padding = options.trim.value_or(!options.header);
   const bool has_header = options.header.value_or(true);
-  if (has_header) SkipEmptyRows(input, syntax.delimiter);
 
-  CsvParser parser(syntax);
-  size_t size = 0;
-  while ((size = parser.ParseFirstRow(input.text())) == 0) {
+  std::optional<RowScanner> first;
+  for (;;) {
+    const size_t start = std::min(input.text().find_first_not_of("\r\n"), input.text().size());
+    if (first.emplace(input.text().substr(start), syntax, allows_padding).Next()) {
+      if (has_header) input.Consume(start);
+      break;
+    }
     if (input.ReadMore()) continue;
-    if (Trim(input.text()).empty()) return {};
+    if (Trim(input.text()).empty()) return header;
     throw input.ErrorAt(input.text().begin(), "the first row has a quote that is never closed",
                         fmt::format("{} takes quotes as text", OptionSetting("source_quote", "none")));
   }
-  const std::string_view row = input.text().substr(0, size);
-  if (row.starts_with("sep=") && row.find_first_of("\r\n") == 5) {
-    throw input.ErrorAt(row.begin(), "this line names the delimiter, and is not the header",
-                        fmt::format("give {} {}", OptionSetting("source_skip_rows", "1"),
-                                    OptionSetting("source_delimiter", fmt::format("'{}'", row[4]))));
-  }
-  if (!options.delimiter) {
-    // Commas in the names of a .tsv file are nothing unusual. A single column may be a title above the real
-    // ones.
-    if (parser.columns() == 1 || syntax.delimiter == ',') CheckDelimiter(row, syntax, input);
-    if (parser.columns() == 1) CheckDelimiter(input.text().substr(size), syntax, input);
-  }
-  if (!has_header) return std::vector<std::string>(parser.columns());
-
-  CheckQuotes(row, syntax, input);
-  std::vector<std::string> names;
-  const auto add = [&](std::string_view name, bool quoted) {
-    if (!quoted && Trim(name) != name && !options.trim && !options.header) {
-      throw input.ErrorAt(row.begin(),
-                          fmt::format("the header has spaces around the name {}", DataExcerpt(name)),
-                          fmt::format("{} drops the spaces around all fields, and {}",
-                                      OptionName("source_trim"), AsItStandsHint()));
+  std::vector<std::string>& names = header.names;
+  std::vector<Padding>& padding = header.format.padding;
+  names.resize(first->fields().size());
+  if (has_header) {
+    if (allows_padding && !options.trim) padding = PaddingOf(first->fields());
+    RowMender mender;
+    const std::string_view row =
+        mender.Mend(input.text().substr(0, first->end()), syntax, {.padding = allows_padding});
+    if (const auto fault = FindRunOn(row, syntax)) throw RunOnError(*fault, input, input.text().begin());
+    CsvParser parser(syntax);
+    parser.ParseFirstRow(row);
+    for (size_t i = 0; i < names.size(); ++i) {
+      parser.ForEachField(i, [&](std::string_view name, bool quoted) {
+        names[i] = allows_padding && !quoted ? Trim(name) : name;
+      });
     }
-    names.emplace_back(options.trim == true && !quoted ? Trim(name) : name);
-  };
-  for (int column = 0; column < parser.columns(); ++column) parser.ForEachField(column, add);
-  input.Consume(size);
-  return names;
+    input.Consume(first->end());
+  }
+  if (!padding.empty()) header.recognised.emplace_back("spaces around the fields (dropped)");
+
+  if (shape == CsvLayout::Header::kLacksFirst) names.emplace(names.begin());
+  if (shape == CsvLayout::Header::kLacksFirst && !padding.empty()) padding.emplace(padding.begin());
+  if (shape == CsvLayout::Header::kLacksLast) names.emplace_back();
+  if (shape == CsvLayout::Header::kEndsInDelimiter && names.size() > 1) names.pop_back();
+  if (options.trim == true || !padding.empty()) padding.resize(names.size(), {true, true});
+  header.format.columns = static_cast<int>(names.size());
+  return header;
 }
 
 std::vector<FileColumn> NameColumns(const std::vector<std::string>& header, const SourceCsvOptions& options) {
@@ -123,20 +184,36 @@ std::vector<FileColumn> NameColumns(const std::vector<std::string>& header, cons
   return columns;
 }
 
-void CheckHeader(const std::vector<std::string>& header, const std::vector<FileColumn>& columns,
-                 const SourceCsvOptions& options) {
-  if (options.header) return;
+void CheckHeader(const std::vector<std::string>& header, const FieldStyle& style, FileSummary& summary) {
+  const std::vector<std::string_view> names(header.begin(), header.end());
+  const bool has_years = NamesYears(names);
+  bool heads_values = has_years;
+  bool doubtful = false;  // Some name is like the values below it, which are in no standard spelling.
+  std::optional<size_t> unnamed;
   for (size_t i = 0; i < header.size(); ++i) {
-    // pandas and R leave their first column without a name.
-    const bool lacks_name = header[i].empty() && i > 0 && !columns[i].guess.empty();
-    if (!lacks_name && !LooksLikeData(header[i], columns[i], options.spelling)) continue;
-    throw Error(
-        ErrorKind::kSource,
-        fmt::format("the first row may not be the header: column {} {}", i + 1,
-                    lacks_name ? "has values but no name" : "would be called " + DataExcerpt(header[i])),
-        fmt::format("{} passes over a title, {} reads that row as data, and {}",
-                    OptionName("source_skip_rows"), OptionName("source_no_header"), AsItStandsHint()));
+    const ColumnGuess& values = summary.columns[i].guess;
+    if (header[i].empty()) {
+      // pandas and R leave their first column without a name.
+      if (i > 0 && !values.empty() && !unnamed) unnamed = i;
+      heads_values |= i == 0 && IsTyped(values);
+    } else if (!LooksLikeData(header[i], values, style)) {
+      heads_values |= IsTyped(values) && !IsNullWord(header[i]);
+    } else if (!has_years && !values.IsRecognised()) {
+      throw MayNotBeHeader(i, "would be called " + DataExcerpt(header[i]));
+    } else {
+      doubtful |= !has_years;
+    }
   }
+  const size_t gaps = std::ranges::count(header, "");
+  if (unnamed && (!heads_values || 2 * gaps >= header.size()))
+    throw MayNotBeHeader(*unnamed, "has values but no name");
+  if (heads_values && !doubtful) return;
+  const char* doubt = summary.rows == 0 ? "it has no rows, since its only line is taken for the header"
+                      : std::ranges::none_of(summary.columns, IsTyped, &FileColumn::guess)
+                          ? "every column is text, so nothing shows that the first row is the header"
+                          : "the first row is taken for the header, though it is like the others";
+  summary.notices.push_back(fmt::format("{}; {} says so, and {} reads it as data", doubt,
+                                        OptionName("source_header"), OptionName("source_no_header")));
 }
 
 }  // namespace headrace::files

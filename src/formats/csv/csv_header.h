@@ -3,21 +3,27 @@
 #include <string>
 #include <vector>
 
-#include "formats/text/text_input.h"
+#include "formats/csv/csv_rows.h"
 
-// The first row of CSV. Nothing is detected from it: where it suggests that the options do not describe the
-// file, the file is refused until they say what is meant.
+// The top of a CSV file: what stands above the rows, and what it says about them.
 namespace headrace::files {
 
-// Consumes the header, and returns its names as written. They may be empty or repeated, and are all empty if
-// there is no header. There are none if the file has no rows.
-std::vector<std::string> ReadHeader(const FileAccess& access, TextInput& input);
+struct CsvHeader {
+  // The names as written. They may be empty or repeated, and are all empty if there is no header. There are
+  // none if the file has no rows.
+  std::vector<std::string> names;
+  RowFormat format;
+  std::vector<std::string> recognised;  // What no option has named, in words for a notice.
+};
+
+// Consumes everything up to the first row of data.
+CsvHeader ReadHeader(const FileAccess& access, TextInput& input);
 
 // Makes the header's columns, and gives each a unique name.
 std::vector<FileColumn> NameColumns(const std::vector<std::string>& header, const SourceCsvOptions& options);
 
-// Throws if the header looks like a title, or like a row of data. Call it once the values are known.
-void CheckHeader(const std::vector<std::string>& header, const std::vector<FileColumn>& columns,
-                 const SourceCsvOptions& options);
+// Throws if the header looks like a title, or like a row of data, and adds a notice if nothing shows what it
+// is. Call it once the values are known.
+void CheckHeader(const std::vector<std::string>& header, const FieldStyle& style, FileSummary& summary);
 
 }  // namespace headrace::files

@@ -12,17 +12,21 @@
 namespace headrace::files {
 namespace {
 
-std::string QuoteHint() {
-  return fmt::format("a quote within quotes is written twice; if this file has another way, give {} or {}",
-                     OptionSetting("source_escape", "'\\'"), OptionSetting("source_quote", "none"));
+constexpr int64_t kMostFooterLines = 5;
+
+// The lines of `text` that are not blank, counted up to one more than a footer may have.
+int64_t CountFooterLines(std::string_view text) {
+  int64_t lines = 0;
+  for (text = Trim(text); !text.empty() && lines <= kMostFooterLines; ++lines)
+    text = Trim(text.substr(std::min(text.find_first_of("\r\n"), text.size())));
+  return lines;
 }
 
 }  // namespace
 
-arrow::csv::ParseOptions CsvSyntax(const FileAccess& access) {
-  const SourceCsvOptions& options = access.options.files.csv;
+arrow::csv::ParseOptions CsvSyntax(const SourceCsvOptions& options, char delimiter) {
   arrow::csv::ParseOptions syntax;
-  syntax.delimiter = options.delimiter.value_or(access.name.tabs ? '\t' : ',');
+  syntax.delimiter = delimiter;
   syntax.quoting = options.quote.has_value();
   syntax.quote_char = options.quote.value_or('"');
   syntax.escaping = options.escape && options.escape != options.quote;
@@ -39,8 +43,8 @@ arrow::csv::ParseOptions CsvSyntax(const FileAccess& access) {
   return syntax;
 }
 
-void CheckQuotes(std::string_view text, const arrow::csv::ParseOptions& syntax, const TextInput& input) {
-  if (!syntax.quoting) return;
+std::optional<std::string_view> FindRunOn(std::string_view text, const arrow::csv::ParseOptions& syntax) {
+  if (!syntax.quoting) return std::nullopt;
   const char quote = syntax.quote_char;
   const auto ends_field = [&](char c) { return c == syntax.delimiter || c == '\n' || c == '\r'; };
   const std::array marks{quote, syntax.escape_char};
@@ -57,21 +61,28 @@ void CheckQuotes(std::string_view text, const arrow::csv::ParseOptions& syntax, 
     } else if (ends_field(text[at + 1])) {
       opening = nullptr;
     } else {
-      throw input.ErrorAt(opening,
-                          fmt::format("the field {} goes on after its closing quote",
-                                      DataExcerpt({opening, &text[at + 1] + 1})),
-                          QuoteHint());
+      return std::string_view(opening, &text[at + 1] + 1);
     }
   }
+  return std::nullopt;
 }
 
-CsvRows::CsvRows(const FileAccess& access, TextInput& input, int columns, bool check)
-    : options_(access.options.files.csv),
+Error RunOnError(std::string_view field, const TextInput& input, const char* at) {
+  return input.ErrorAt(
+      at, fmt::format("the field {} goes on after its closing quote", DataExcerpt(field)),
+      fmt::format("a quote within quotes is written twice; if this file has another way, give {} or {}",
+                  OptionSetting("source_escape", "'\\'"), OptionSetting("source_quote", "none")));
+}
+
+// A spreadsheet writes empty rows as padding. With one column they are plain blank lines, which is how
+// everything writes a NULL.
+CsvRows::CsvRows(const SourceCsvOptions& options, const RowFormat& format, TextInput& input, bool check)
+    : options_(options),
+      format_(format),
+      syntax_(format.syntax),
       input_(input),
-      syntax_(CsvSyntax(access)),
-      columns_(columns),
       check_(check),
-      skips_empty_(options_.empty_rows == EmptyRows::kSkip),
+      skips_empty_(options.empty_rows ? options.empty_rows == EmptyRows::kSkip : format.columns > 1),
       parser_(syntax_) {}
 
 bool CsvRows::Next() {
@@ -82,7 +93,7 @@ bool CsvRows::Next() {
                          fmt::format("it is cut short, or has a stray quote; {} takes quotes as text",
                                      OptionSetting("source_quote", "none")));
   }
-  if (check_ || skips_empty_) FindEmptyRows();
+  if (check_ || (skips_empty_ && format_.has_empty_rows)) FindEmptyRows();
   return true;
 }
 
@@ -96,9 +107,9 @@ void CsvRows::AddEvidence(QuoteEvidence& evidence) const {
     const std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
     rest.remove_prefix(std::min(line.size() + 1, rest.size()));
     const int64_t fields = std::ranges::count(line, syntax_.delimiter) + 1;
-    evidence.needs_quoting |= fields != columns_ && (fields > 1 || !Trim(line).empty());
+    evidence.needs_quoting |= fields != format_.columns && (fields > 1 || !Trim(line).empty());
   }
-  for (int column = 0; column < columns_; ++column) {
+  for (int column = 0; column < format_.columns; ++column) {
     std::string_view needless;
     bool has_plain_text = false;
     parser_.ForEachField(column, [&](std::string_view text, bool quoted) {
@@ -116,48 +127,80 @@ void CsvRows::AddEvidence(QuoteEvidence& evidence) const {
   }
 }
 
-std::string_view CsvRows::Trimmed(std::string_view text) const {
+std::string_view CsvRows::Unpadded(std::string_view text, Padding padding) {
   const std::string_view trimmed = Trim(text);
-  if (!syntax_.quoting || !trimmed.starts_with(syntax_.quote_char)) return trimmed;
-  throw Error(ErrorKind::kSource,
-              fmt::format("the field {} has a space before its opening quote", DataExcerpt(text)),
-              fmt::format("take such spaces out, or give {}", OptionSetting("source_quote", "none")));
+  if (trimmed.empty()) return trimmed;
+  return {padding.left ? trimmed.begin() : text.begin(), padding.right ? trimmed.end() : text.end()};
 }
 
-void CsvRows::RefuseUnlessBlank(const arrow::csv::InvalidRow& row) const {
+const char* CsvRows::InInput(const char* at) const {
+  return is_mended_ ? input_.text().data() + mender_.Origin(at - block_.data()) : at;
+}
+
+void CsvRows::RefuseUnlessBlank(const arrow::csv::InvalidRow& row) {
   const bool is_blank =
       row.text.find_first_not_of(std::string{' ', '\t', syntax_.delimiter}) == std::string_view::npos;
-  if (is_blank && (skips_empty_ || row.actual_columns == 1)) return;
-  throw input_.ErrorAt(
-      row.text.begin(),
-      fmt::format("the row {} has {}, and the first row has {}", DataExcerpt(row.text),
-                  Counted(row.actual_columns, "field"), columns_),
-      fmt::format(
-          "if there is a title above the header, give {}; otherwise mend that row, or check {} and {}",
-          OptionName("source_skip_rows"), OptionName("source_delimiter"), OptionName("source_quote")));
+  if (is_blank && (skips_empty_ || row.actual_columns == 1)) {
+    if (row.actual_columns > 1) ++uneven_empty_rows_;
+    return;
+  }
+  const char* const at = InInput(row.text.data());
+  const Error error =
+      input_.ErrorAt(at, fmt::format("the row {} has {}, and the first row has {}", DataExcerpt(row.text),
+                                     Counted(row.actual_columns, "field"), format_.columns));
+  const bool is_short = row.actual_columns < format_.columns;
+  input_.Consume(at - input_.text().data());
+  while (CountFooterLines(input_.text()) <= kMostFooterLines && input_.ReadMore()) {
+  }
+  std::vector<std::string> remedies;
+  if (const int64_t lines = CountFooterLines(input_.text()); lines <= kMostFooterLines) {
+    remedies.push_back(fmt::format("if the data ends before this line, give {}",
+                                   OptionSetting("source_skip_last_rows", std::to_string(lines))));
+  }
+  remedies.push_back(is_short ? fmt::format("if rows may end early, {} reads the missing fields as NULL",
+                                            OptionName("source_short_rows"))
+                              : fmt::format("if there is a title above the header, give {}",
+                                            OptionName("source_skip_rows")));
+  throw error.WithHint(fmt::format("{}; otherwise mend that row, or check {} and {}", Join(remedies, "; "),
+                                   OptionName("source_delimiter"), OptionName("source_quote")));
 }
 
 bool CsvRows::ParseBlock() {
-  const std::string_view text = input_.text();
-  if (text.empty()) return false;
-  if (check_) CheckQuotes(text, syntax_, input_);
-  const size_t parsed = parser_.ParseRows(text, columns_, std::bind_front(&CsvRows::RefuseUnlessBlank, this));
-  block_ = text.substr(0, parsed);
-  input_.Consume(parsed);
+  block_ = input_.text();
+  const bool has_padding = !format_.padding.empty();
+  is_mended_ = options_.short_rows ||
+               (has_padding && syntax_.quoting && block_.find(syntax_.quote_char) != std::string_view::npos);
+  if (is_mended_) {
+    block_ = mender_.Mend(block_, syntax_,
+                          {.padding = has_padding,
+                           .columns = options_.short_rows ? static_cast<size_t>(format_.columns) : 0,
+                           .null = options_.nulls.empty() ? "" : options_.nulls[0]});
+  }
+  if (block_.empty()) return false;
+  if (const auto field = check_ ? FindRunOn(block_, syntax_) : std::nullopt)
+    throw RunOnError(*field, input_, InInput(field->data()));
+  uneven_empty_rows_ = 0;
+  const size_t parsed =
+      parser_.ParseRows(block_, format_.columns, std::bind_front(&CsvRows::RefuseUnlessBlank, this));
+  block_ = block_.substr(0, parsed);
+  input_.Consume(is_mended_ ? mender_.Origin(parsed) : parsed);
   return parsed > 0;
 }
 
 void CsvRows::FindEmptyRows() {
   is_empty_.assign(parser_.rows(), 1);
-  empty_rows_ = parser_.rows();
-  for (int column = 0; column < columns_ && empty_rows_ > 0; ++column) {
-    size_t row = 0;
+  int64_t count = parser_.rows();
+  const bool has_padding = !format_.padding.empty();
+  for (int column = 0; column < format_.columns && count > 0; ++column) {
+    char* is_empty = is_empty_.data();
     parser_.ForEachField(column, [&](std::string_view text, bool quoted) {
-      const bool is_filled = !text.empty() || (quoted && columns_ == 1);
-      if (is_filled && std::exchange(is_empty_[row], 0) != 0) --empty_rows_;
-      ++row;
+      if (has_padding && !quoted) text = Trim(text);
+      const bool is_filled = !text.empty() || (quoted && format_.columns == 1);
+      if (is_filled && std::exchange(*is_empty, 0) != 0) --count;
+      ++is_empty;
     });
   }
+  (skips_empty_ ? empty_rows_ : kept_empty_rows_) = count;
 }
 
 }  // namespace headrace::files

@@ -4,55 +4,26 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
-#include <cmath>
 #include <sstream>
 
 #include "base/error.h"
 #include "base/hidden_values.h"
 #include "base/option_names.h"
 #include "base/strings.h"
-#include "formats/text/spelling.h"
+#include "formats/text/scanning.h"
+#include "formats/text/spelled_moment.h"
 #include "values/calendar.h"
-#include "values/decimal.h"
 
 namespace headrace::files {
 namespace {
 
-constexpr int kBigintDigits = 18;
 constexpr size_t kLongestExample = 100;
-
-bool IsDigit(char c) { return c >= '0' && c <= '9'; }
-
-std::string_view TakeDigits(std::string_view& text) {
-  size_t count = 0;
-  while (count < text.size() && IsDigit(text[count])) ++count;
-  const std::string_view digits(text.begin(), text.begin() + count);
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
-bool Take(std::string_view& text, char c) {
-  const bool found = text.starts_with(c);
-  if (found) text.remove_prefix(1);
-  return found;
-}
+// After so many texts, the rarer spellings are no longer tried. They could only improve a notice.
+constexpr int64_t kTextsBeforeGivingUp = 64;
 
 bool IsBoolean(std::string_view text) {
   return (text.size() == 4 || text.size() == 5) &&
          EqualIgnoringCase(text, text.size() == 4 ? "true" : "false");
-}
-
-// Whether the nearest double prints as the same number again.
-bool DoubleHolds(std::string_view written) {
-  std::string text(written);
-  std::ranges::replace(text, ',', '.');
-  double value = 0;
-  if (std::from_chars(text.data(), text.data() + text.size(), value).ec != std::errc()) return false;
-  const std::string shortest = fmt::format("{}", value);
-  if (shortest == text) return true;
-  const std::optional<Decimal> number = ParseDecimal(text);
-  return number && number == ParseDecimal(shortest);
 }
 
 // The text with each run of digits as one 9.
@@ -64,21 +35,26 @@ std::string Shape(std::string_view text) {
   return shape;
 }
 
+std::string DateFormat(bool month_first, char separator) {
+  return fmt::format("%{0}{2}%{1}{2}%Y", month_first ? 'm' : 'd', month_first ? 'd' : 'm', separator);
+}
+
 }  // namespace
 
 void ColumnGuess::AddText(std::string_view text, const Spelling& spelling) {
-  unsigned kinds = MomentKinds(text, spelling);
-  if (kinds != kDate && AddNumber(text, spelling.decimal_comma ? ',' : '.', /*is_json=*/false)) {
-    kinds |= kNumber;
-  } else if (IsBoolean(text)) {
-    kinds = kBoolean;
+  Count(StandardKinds(text, {spelling}), text);
+}
+
+void ColumnGuess::AddField(std::string_view text, const FieldStyle& style) {
+  unsigned kinds = StandardKinds(text, style);
+  if (kinds == 0 && texts_ < kTextsBeforeGivingUp) {
+    if (style.null_words && IsNullWord(text)) {
+      null_words_ = true;
+      return;
+    }
+    kinds = numbers_.AddNonFinite(text) ? kNumber | kCommaNumber : SpelledKinds(text, style.named);
   }
-  kinds_ &= kinds;
-  if (kinds != 0) {
-    ++typed_;
-  } else if (texts_++ == 0) {
-    first_text_ = text.substr(0, kLongestExample);
-  }
+  Count(kinds, text);
 }
 
 void ColumnGuess::AddJson(std::string_view json) {
@@ -88,83 +64,153 @@ void ColumnGuess::AddJson(std::string_view json) {
     case '"': kinds_ &= kJsonString; break;
     case 't':
     case 'f': kinds_ &= kBoolean; break;
-    default: kinds_ &= AddNumber(json, '.', /*is_json=*/true) ? kNumber : 0U;
+    default:
+      kinds_ &=
+          numbers_.Add(json, NumberGuess::kPoint, /*is_json=*/true) != NumberGuess::kNoNumber ? kNumber : 0U;
   }
 }
 
 void ColumnGuess::Merge(const ColumnGuess& other) {
   kinds_ &= other.kinds_;
   is_json_ |= other.is_json_;
+  null_words_ |= other.null_words_;
+  named_comma_ |= other.named_comma_;
+  may_be_grouped_ |= other.may_be_grouped_;
   if (texts_ == 0) first_text_ = other.first_text_;
   typed_ += other.typed_;
   texts_ += other.texts_;
-  whole_digits_ = std::max(whole_digits_, other.whole_digits_);
-  least_scale_ = std::min(least_scale_, other.least_scale_);
-  scale_ = std::max(scale_, other.scale_);
-  padded_ |= other.padded_;
-  floating_ |= other.floating_;
-  beyond_bigint_ |= other.beyond_bigint_;
-  beyond_double_ |= other.beyond_double_;
+  numbers_.Merge(other.numbers_);
+}
+
+bool ColumnGuess::HasDecimalCommas() const {
+  return Has(kCommaNumber) && !Has(kNumber) && numbers_.has_plain_mark();
+}
+
+void ColumnGuess::AssumeDecimalCommas() {
+  if (!numbers_.has_fractions()) return;
+  if (Has(kCommaNumber)) numbers_.AssumePlainMark();
+  may_be_grouped_ = Has(kNumber) && !numbers_.has_plain_mark();
+}
+
+void ColumnGuess::Learn(const ColumnGuess& earlier) {
+  if (earlier.HasDecimalCommas() && Has(kCommaNumber)) numbers_.AssumePlainMark();
+  if (HasOpenOrder() && earlier.IsSpelled() && Has(earlier.kinds_ & kSeparators))
+    kinds_ &= earlier.kinds_ | ~kOrders;
 }
 
 TypePtr ColumnGuess::Type() const {
-  if (empty() || (kinds_ & kJsonString) != 0) return arrow::utf8();
-  if ((kinds_ & kBoolean) != 0) return arrow::boolean();
-  if ((kinds_ & (kDate | kFormattedDate)) != 0) return arrow::date32();
-  if ((kinds_ & (kTimestamp | kFormattedTimestamp)) != 0) return TimestampType();
-  if ((kinds_ & kInstant) != 0) return TimestampTzType();
-  if ((kinds_ & kNumber) != 0) return NumberType();
+  if (typed_ == 0 || texts_ > 0 || Has(kJsonString)) return arrow::utf8();
+  if (Has(kBoolean)) return arrow::boolean();
+  if (Has(kDate | kFormattedDate)) return arrow::date32();
+  if (Has(kTimestamp | kFormattedTimestamp)) return TimestampType();
+  if (Has(kInstant)) return TimestampTzType();
+  if (Has(kTime)) return TimeType();
+  if (IsSpelled() && !HasOpenOrder()) return Has(kSpelledDate) ? arrow::date32() : TimestampType();
+  if (IsNumber()) return numbers_.Type(is_json_);
   return is_json_ ? JsonType() : arrow::utf8();
 }
 
 TypePtr ColumnGuess::TypeBeside(const TypePtr& earlier) const {
   TypePtr own = Type();
-  if (empty() || (IsJson(*earlier) && is_json_)) return earlier;
+  if (typed_ + texts_ == 0 || (IsJson(*earlier) && is_json_)) return earlier;
   if (earlier->id() == arrow::Type::STRING) return IsJson(*own) ? own : earlier;
-  if ((kinds_ & kNumber) == 0) return own;
-  if (earlier->id() == arrow::Type::DOUBLE) return beyond_double_ ? own : earlier;
-  // In a column of decimals, 1.10 beside 1.9 is no version.
-  const int digits = whole_digits_ + scale_;
-  if (AsDecimal(*earlier) == nullptr || floating_ || digits > kMaxDecimalDigits) return own;
-  return DecimalOf(digits, scale_);
+  TypePtr number = IsNumber() ? numbers_.TypeBeside(earlier) : nullptr;
+  return number ? number : own;
+}
+
+bool ColumnGuess::Fits(const arrow::DataType& type) const {
+  if (typed_ + texts_ == 0) return !null_words_ || type.id() != arrow::Type::BINARY;
+  return IsJson(type) ? is_json_ : IsNumber() && numbers_.Fit(type);
+}
+
+ColumnSpelling ColumnGuess::spelling() const {
+  return {.null_words = null_words_,
+          .decimal_comma = IsNumber() && (named_comma_ || !Has(kNumber)),
+          .spelled_moments = Has(kTime) || (IsSpelled() && !Has(kStandardMoments)),
+          .month_first = Has(kMonthFirst) && !Has(kDayFirst)};
+}
+
+bool ColumnGuess::IsRecognised() const {
+  if (is_json_ || Type()->id() == arrow::Type::STRING) return false;
+  if (null_words_) return true;
+  if (!IsNumber()) return !Has(kBoolean | kStandardMoments);
+  return !Has(kNumber) || numbers_.has_non_finite() || numbers_.has_uneven_zeros();
+}
+
+std::string ColumnGuess::Recognised() const {
+  std::vector<std::string> parts;
+  if (HasDecimalCommas()) parts.emplace_back("decimal commas");
+  if (Has(kTime)) parts.emplace_back("times of day");
+  if (IsSpelled() && !Has(kStandardMoments)) {
+    const char* order = Has(kDayFirst) ? " with the day first" : " with the month first";
+    parts.push_back(
+        fmt::format("{}{}", Has(kSpelledDate) ? "dates" : "timestamps", Has(kSameDay) ? "" : order));
+  }
+  if (null_words_) parts.emplace_back("NA or the like for NULL");
+  return Join(parts, " and ");
+}
+
+std::optional<ColumnGuess::Doubt> ColumnGuess::OpenQuestion() const {
+  if (HasOpenOrder()) {
+    const char separator = Has(kSlashes) ? '/' : Has(kDots) ? '.' : '-';
+    return Doubt{"no value shows whether the day or the month comes first",
+                 fmt::format("give {} if the day does, or {}",
+                             OptionSetting("source_date_format", DateFormat(false, separator)),
+                             OptionSetting("source_date_format", DateFormat(true, separator)))};
+  }
+  if (!Has(kNumber | kCommaNumber) || IsNumber()) return std::nullopt;
+  if (!Has(kNumber)) {
+    return Doubt{"its commas may separate thousands",
+                 fmt::format("give {} if they mark decimals", OptionName("source_decimal_comma"))};
+  }
+  return Doubt{"its points may separate thousands, as other columns have decimal commas",
+               fmt::format("take them out with replace() in {}", OptionName("select"))};
+}
+
+std::string ColumnGuess::WhyText() const {
+  if (typed_ + texts_ == 0 || Has(kJsonString) || Type()->id() != arrow::Type::STRING) return "";
+  if (const std::optional<Doubt> doubt = OpenQuestion())
+    return fmt::format("because {}; {}", doubt->question, doubt->hint);
+  if (IsNumber())
+    return fmt::format("because no number type keeps all its values as written; {} names a type",
+                       OptionName("custom_schema"));
+  if (texts_ == 0) return "because its values are of several types or spellings";
+  const std::string remedy = RemedyForText();
+  return remedy.empty() ? "" : fmt::format("because of the value {}; {}", DataExcerpt(first_text_), remedy);
+}
+
+std::string ColumnGuess::RemedyForText() const {
+  const std::string shape = Shape(first_text_);
+  const std::string_view start = std::string_view(shape).substr(0, shape.find(' '));
+  const bool has_month_name = shape.size() == 7 && shape.starts_with("9-") && shape.ends_with("-9");
+  if ((start == "9/9/9" || start == "9.9.9" || has_month_name) && first_text_.size() >= 6) {
+    return start == shape ? fmt::format("{} reads dates", OptionName("source_date_format"))
+                          : fmt::format("{} reads timestamps", OptionName("source_timestamp_format"));
+  }
+  if (shape == "9,9" || shape == "-9,9")
+    return fmt::format("{} reads decimal commas", OptionName("source_decimal_comma"));
+  if (typed_ < texts_) return "";
+  return first_text_.empty() ? fmt::format("{} reads it as NULL", OptionName("source_quoted_nulls"))
+                             : fmt::format("{} names what stands for NULL, and {} a type",
+                                           OptionName("source_null"), OptionName("custom_schema"));
 }
 
 std::string ColumnGuess::Text() const {
-  return fmt::format("{} {:d} {:d} {:d} {} {} {} {:d} {:d} {:d} {:d}", kinds_, is_json_, typed_ > 0,
-                     texts_ > 0, whole_digits_, least_scale_, scale_, padded_, floating_, beyond_bigint_,
-                     beyond_double_);
+  std::ostringstream out;
+  out << fmt::format("{} {:d} {:d} {:d} ", kinds_, is_json_, typed_ > 0, texts_ > 0);
+  numbers_.Write(out);
+  out << fmt::format(" {:d} {:d}", null_words_, may_be_grouped_);
+  return out.str();
 }
 
 ColumnGuess ColumnGuess::Parse(std::string_view text) {
   ColumnGuess guess;
   std::istringstream in{std::string(text)};
-  in >> guess.kinds_ >> guess.is_json_ >> guess.typed_ >> guess.texts_ >> guess.whole_digits_ >>
-      guess.least_scale_ >> guess.scale_ >> guess.padded_ >> guess.floating_ >> guess.beyond_bigint_ >>
-      guess.beyond_double_;
+  in >> guess.kinds_ >> guess.is_json_ >> guess.typed_ >> guess.texts_;
+  guess.numbers_.Read(in);
+  if (!in.eof()) in >> guess.null_words_ >> guess.may_be_grouped_;
   if (!in) throw Error(ErrorKind::kDestination, "the record of the files' columns is damaged");
   return guess;
-}
-
-std::string ColumnGuess::WhyText() const {
-  if (empty() || (kinds_ & kJsonString) != 0 || Type()->id() != arrow::Type::STRING) return "";
-  if (kinds_ != 0)
-    return fmt::format("because no number type keeps all its values as written; {} names a type",
-                       OptionName("custom_schema"));
-  if (texts_ == 0) return "because its values are of several types";
-  const std::string shape = Shape(first_text_);
-  const std::string_view start = std::string_view(shape).substr(0, shape.find(' '));
-  std::string remedy;
-  if ((start == "9/9/9" || start == "9.9.9") && first_text_.size() >= 6) {
-    remedy = start == shape ? fmt::format("{} reads dates", OptionName("source_date_format"))
-                            : fmt::format("{} reads timestamps", OptionName("source_timestamp_format"));
-  } else if (shape == "9,9" || shape == "-9,9") {
-    remedy = fmt::format("{} reads decimal commas", OptionName("source_decimal_comma"));
-  } else if (typed_ >= texts_) {
-    remedy = first_text_.empty() ? fmt::format("{} reads it as NULL", OptionName("source_quoted_nulls"))
-                                 : fmt::format("{} names what stands for NULL, and {} a type",
-                                               OptionName("source_null"), OptionName("custom_schema"));
-  }
-  return remedy.empty() ? "" : fmt::format("because of the value {}; {}", DataExcerpt(first_text_), remedy);
 }
 
 // What the user's format reads is never also taken for ISO 8601, so one column is read in only one way.
@@ -175,47 +221,59 @@ unsigned ColumnGuess::MomentKinds(std::string_view text, const Spelling& spellin
   if (text.size() < 10 || text[4] != '-' || (!IsDigit(text.back()) && text.back() != 'Z')) return 0;
   const std::optional<DateTime> moment = ParseDateTime(text);
   if (!moment || moment->nanos % 1000 != 0 || moment->nanos >= kNanosPerDay) return 0;
-  return text.size() == 10 ? kDate : moment->offset_seconds ? kInstant : kTimestamp;
+  if (moment->offset_seconds) return kInstant;
+  return (text.size() == 10 ? kDate | kSpelledDate : kTimestamp | kSpelledTimestamp) | kOneOrder | kOrders;
 }
 
-// Accepts only a number as programs print them: 007, +1, 1. and 12E3 are as likely to be codes.
-bool ColumnGuess::AddNumber(std::string_view text, char point, bool is_json) {
-  std::string_view rest = text;
-  const bool negative = Take(rest, '-');
-  const std::string_view whole = TakeDigits(rest);
-  if (whole.empty() || (whole.size() > 1 && whole[0] == '0')) return false;
-  const bool has_point = Take(rest, point);
-  const std::string_view fraction = TakeDigits(rest);
-  if (has_point && fraction.empty()) return false;
-  const bool has_exponent = Take(rest, 'e') || Take(rest, 'E');
-  if (has_exponent) {
-    const bool has_sign = Take(rest, '+') || Take(rest, '-');
-    if (TakeDigits(rest).empty() || !(has_sign || has_point || is_json)) return false;
+// The user's format for dates also gives the order of timestamps with the same separator.
+unsigned ColumnGuess::SpelledKinds(std::string_view text, const Spelling& spelling) {
+  const std::optional<SpelledMoment> moment = SpelledMoment::Scan(text);
+  if (!moment) return 0;
+  if (!moment->has_date()) return kTime;
+  const unsigned what = moment->nanos ? kSpelledTimestamp : kSpelledDate;
+  const char separator = moment->separator;
+  if (separator == 0) return what | kOneOrder | kOrders;
+  unsigned orders = (moment->day_first ? kDayFirst : 0U) | (moment->month_first ? kMonthFirst : 0U) |
+                    (moment->day_first == moment->month_first ? kSameDay : 0U);
+  if (!spelling.date_format.empty()) {
+    if (spelling.date_format == DateFormat(false, separator)) orders &= kDayFirst;
+    if (spelling.date_format == DateFormat(true, separator)) orders &= kMonthFirst;
   }
-  const bool is_negative_zero =
-      negative && whole == "0" && fraction.find_first_not_of('0') == std::string_view::npos;
-  if (!rest.empty() || (is_negative_zero && !is_json)) return false;
-
-  whole_digits_ = std::max(whole_digits_, static_cast<int>(whole.size()));
-  least_scale_ = std::min(least_scale_, static_cast<int>(fraction.size()));
-  scale_ = std::max(scale_, static_cast<int>(fraction.size()));
-  padded_ |= fraction.size() > 1 && fraction.back() == '0';
-  floating_ |= has_exponent || is_negative_zero;
-  beyond_bigint_ = beyond_bigint_ || (whole.size() > kBigintDigits && !ToInteger(text));
-  const bool is_short =
-      !has_exponent && whole.size() + fraction.size() <= std::numeric_limits<double>::digits10;
-  beyond_double_ = beyond_double_ || !(is_short || DoubleHolds(text));
-  return true;
+  if (orders == 0) return 0;
+  return what | orders | (separator == '/' ? kSlashes : separator == '.' ? kDots : kDashes);
 }
 
-TypePtr ColumnGuess::NumberType() const {
-  if (floating_) return beyond_double_ ? arrow::utf8() : arrow::float64();
-  if (scale_ == 0 && !beyond_bigint_) return arrow::int64();
-  // JSON says that its values are numbers. In CSV, very long ones are ids, and 1.10 beside 1.9 is a version.
-  const bool may_be_codes = !is_json_ && (scale_ == 0 || (padded_ && least_scale_ != scale_));
-  const int digits = whole_digits_ + scale_;
-  if (may_be_codes || digits > kMaxDecimalDigits) return arrow::utf8();
-  return DecimalOf(digits <= kBigintDigits ? kBigintDigits : kMaxDecimalDigits, scale_);
+unsigned ColumnGuess::StandardKinds(std::string_view text, const FieldStyle& style) {
+  const unsigned kinds = MomentKinds(text, style.named);
+  if ((kinds & kDate) != 0) return kinds;
+  named_comma_ = style.named.decimal_comma;
+  const NumberGuess::Mark marks = named_comma_           ? NumberGuess::kComma
+                                  : style.decimal_commas ? NumberGuess::kEither
+                                                         : NumberGuess::kPoint;
+  switch (numbers_.Add(text, marks, /*is_json=*/false)) {
+    case NumberGuess::kEither: return kinds | kNumber | kCommaNumber;
+    case NumberGuess::kPoint: return kinds | kNumber;
+    case NumberGuess::kComma: return kinds | (named_comma_ ? kNumber | kCommaNumber : kCommaNumber);
+    case NumberGuess::kNoNumber: break;
+  }
+  return IsBoolean(text) ? kBoolean : kinds;
+}
+
+void ColumnGuess::Count(unsigned kinds, std::string_view text) {
+  if (kinds != 0) {
+    kinds_ &= kinds;
+    ++typed_;
+  } else if (texts_++ == 0) {
+    first_text_ = text.substr(0, kLongestExample);
+  }
+}
+
+bool ColumnGuess::IsNumber() const { return Has(kNumber) ? !may_be_grouped_ : HasDecimalCommas(); }
+
+bool ColumnGuess::IsSpelled() const { return Has(kSpelled) && Has(kSeparators) && Has(kOrders); }
+
+bool ColumnGuess::HasOpenOrder() const {
+  return IsSpelled() && Has(kDayFirst) && Has(kMonthFirst) && !Has(kSameDay);
 }
 
 }  // namespace headrace::files

@@ -1,27 +1,62 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
 #include "api/file_options.h"
+#include "formats/text/number_guess.h"
+#include "formats/text/spelling.h"
 #include "values/types.h"
 
 namespace headrace::files {
+
+// How the fields of a CSV file may be written.
+struct FieldStyle {
+  const Spelling& named;
+  bool null_words = false;      // NA and the like may stand for NULL.
+  bool decimal_commas = false;  // A comma may be a decimal mark, though the user has not said so.
+};
 
 // The type of a column that has none, from all of its values. It is text unless every value is plainly of one
 // other type, and that type holds them all.
 class ColumnGuess {
  public:
-  // These methods add a value that is not NULL: a field of CSV or a folder's name, or valid JSON.
+  // A question that the values leave open, and the options that answer it.
+  struct Doubt {
+    std::string question;
+    std::string hint;
+  };
+
+  // These methods add a value that is not NULL. A text, such as a folder's name, has a type only in the
+  // standard spelling or in the user's. A field of CSV may have others, and is read through `spelling`.
   void AddText(std::string_view text, const Spelling& spelling);
+  void AddField(std::string_view text, const FieldStyle& style);
   void AddJson(std::string_view json);
   void Merge(const ColumnGuess& other);
 
-  bool empty() const { return typed_ + texts_ == 0; }
+  bool HasDecimalCommas() const;
+  // Says that other columns of the file have decimal commas. So 1,234 has one too, and 1.234 is in doubt.
+  void AssumeDecimalCommas();
+  // Answers an open question as the values of earlier files have.
+  void Learn(const ColumnGuess& earlier);
+
+  bool empty() const { return typed_ + texts_ == 0 && !null_words_; }
   TypePtr Type() const;
   // The type in which to read these values into a column that earlier files have given a type.
   TypePtr TypeBeside(const TypePtr& earlier) const;
+  // Whether the values are known to be exact values of `type`, which is not text. They can be read as that.
+  bool Fits(const arrow::DataType& type) const;
+  ColumnSpelling spelling() const;
+  // The numbers, if every value is one.
+  const NumberGuess* numbers() const { return IsNumber() ? &numbers_ : nullptr; }
+
+  // Whether the column would be text if only standard spellings counted.
+  bool IsRecognised() const;
+  // What such a column has, as in "dates with the day first". Empty if there is nothing to tell.
+  std::string Recognised() const;
+  std::optional<Doubt> OpenQuestion() const;
   // Completes "column NAME is text ...", if the column is text and a user might expect otherwise. Else empty.
   std::string WhyText() const;
 
@@ -39,26 +74,46 @@ class ColumnGuess {
     kFormattedDate = 32,
     kFormattedTimestamp = 64,
     kJsonString = 128,
+    kCommaNumber = 1 << 8,
+    kTime = 1 << 9,
+    // A `SpelledMoment` with a date has one of each of the next three groups.
+    kSpelledDate = 1 << 10,
+    kSpelledTimestamp = 1 << 11,
+
+    kOneOrder = 1 << 12,  // The year comes first, or the month has a name.
+    kSlashes = 1 << 13,
+    kDots = 1 << 14,
+    kDashes = 1 << 15,
+
+    kDayFirst = 1 << 16,
+    kMonthFirst = 1 << 17,
+    kSameDay = 1 << 18,  // Both orders give the same date.
   };
+  static constexpr unsigned kSpelled = kSpelledDate | kSpelledTimestamp;
+  static constexpr unsigned kSeparators = kOneOrder | kSlashes | kDots | kDashes;
+  static constexpr unsigned kOrders = kDayFirst | kMonthFirst | kSameDay;
+  static constexpr unsigned kStandardMoments =
+      kDate | kTimestamp | kInstant | kFormattedDate | kFormattedTimestamp;
 
   static unsigned MomentKinds(std::string_view text, const Spelling& spelling);
-  bool AddNumber(std::string_view text, char point, bool is_json);
-  TypePtr NumberType() const;
+  static unsigned SpelledKinds(std::string_view text, const Spelling& spelling);
+  unsigned StandardKinds(std::string_view text, const FieldStyle& style);
+  void Count(unsigned kinds, std::string_view text);
+  bool Has(unsigned kinds) const { return typed_ > 0 && texts_ == 0 && (kinds_ & kinds) != 0; }
+  bool IsNumber() const;
+  bool IsSpelled() const;
+  bool HasOpenOrder() const;
+  std::string RemedyForText() const;
 
-  unsigned kinds_ = ~0U;  // The kinds that every value so far can be.
+  unsigned kinds_ = ~0U;  // The kinds that every value so far can be, but for those that can be none.
   bool is_json_ = false;
+  bool null_words_ = false;
+  bool named_comma_ = false;     // The user has said that the decimal mark is a comma.
+  bool may_be_grouped_ = false;  // The points may separate thousands.
   int64_t typed_ = 0;
   int64_t texts_ = 0;
   std::string first_text_;
-
-  // What the numbers so far have shown.
-  int whole_digits_ = 0;
-  int least_scale_ = std::numeric_limits<int>::max();
-  int scale_ = 0;
-  bool padded_ = false;    // Some number ends in a zero, like 1.10, which may be a version.
-  bool floating_ = false;  // Some number needs a float: it has an exponent, or is a negative zero.
-  bool beyond_bigint_ = false;
-  bool beyond_double_ = false;
+  NumberGuess numbers_;
 };
 
 }  // namespace headrace::files

@@ -6,21 +6,10 @@
 #include <array>
 #include <ctime>
 
+#include "formats/text/spelled_moment.h"
 #include "values/calendar.h"
-#include "values/decimal.h"
 
 namespace headrace::files {
-namespace {
-
-const std::string& FormatFor(const Spelling& spelling, const arrow::DataType& type) {
-  return type.id() == arrow::Type::DATE32 ? spelling.date_format : spelling.timestamp_format;
-}
-
-bool IsFraction(const arrow::DataType& type) {
-  return AsDecimal(type) != nullptr || type.id() == arrow::Type::DOUBLE;
-}
-
-}  // namespace
 
 std::optional<std::string> ReadMoment(std::string_view text, const std::string& format) {
   const std::string terminated(text);
@@ -41,17 +30,36 @@ std::optional<std::string> ReadMoment(std::string_view text, const std::string& 
   return standard;
 }
 
-bool IsSpelledOtherwise(const Spelling& spelling, const arrow::DataType& type) {
-  if (IsFraction(type)) return spelling.decimal_comma;
-  return (type.id() == arrow::Type::DATE32 || type.id() == arrow::Type::TIMESTAMP) &&
-         !FormatFor(spelling, type).empty();
+bool IsNullWord(std::string_view text) {
+  static constexpr std::array<std::string_view, 12> kWords{"",     "NA",   "N/A",  "n/a",  "#N/A", "<NA>",
+                                                           "NULL", "null", "Null", "None", "NaT",  "\\N"};
+  return text.size() <= 4 && std::ranges::find(kWords, text) != kWords.end();
 }
 
-std::string Respell(std::string_view text, const Spelling& spelling, const arrow::DataType& type) {
-  std::string standard(text);
-  if (!IsFraction(type)) return ReadMoment(text, FormatFor(spelling, type)).value_or(standard);
-  std::ranges::replace(standard, ',', '.');
-  return standard;
+Respeller::Respeller(const Spelling& named, const ColumnSpelling& found, const arrow::DataType& type) {
+  if (type.id() == arrow::Type::STRING) return;
+  found_ = found;
+  if (type.id() == arrow::Type::DATE32 && !named.date_format.empty()) format_ = &named.date_format;
+  if (type.id() == arrow::Type::TIMESTAMP && !named.timestamp_format.empty())
+    format_ = &named.timestamp_format;
+}
+
+std::optional<std::string_view> Respeller::Standard(std::string_view field) {
+  if (found_.null_words && IsNullWord(field)) return std::nullopt;
+  if (std::optional<std::string> standard = format_ != nullptr ? ReadMoment(field, *format_) : std::nullopt) {
+    text_ = std::move(*standard);
+    return text_;
+  }
+  if (found_.decimal_comma) {
+    text_ = field;
+    std::ranges::replace(text_, ',', '.');
+    return text_;
+  }
+  const auto moment = found_.spelled_moments ? SpelledMoment::Scan(field) : std::nullopt;
+  if (!moment) return field;
+  text_.clear();
+  moment->AppendStandard(found_.month_first, text_);
+  return text_;
 }
 
 }  // namespace headrace::files

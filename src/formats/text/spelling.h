@@ -12,9 +12,33 @@ namespace headrace::files {
 // The date or timestamp in ISO 8601, if `text` is a real one in exactly this strptime format.
 std::optional<std::string> ReadMoment(std::string_view text, const std::string& format);
 
-// Whether values of this type may need `Respell` before they are parsed.
-bool IsSpelledOtherwise(const Spelling& spelling, const arrow::DataType& type);
-// The standard text of such a value.
-std::string Respell(std::string_view text, const Spelling& spelling, const arrow::DataType& type);
+// Whether programs write this for a missing value, as R writes NA. It means that only where it is no text.
+bool IsNullWord(std::string_view text);
+
+// What the values of a column have shown about how it is written.
+struct ColumnSpelling {
+  bool null_words = false;
+  bool decimal_comma = false;
+  bool spelled_moments = false;  // As `SpelledMoment` has them.
+  bool month_first = false;
+};
+
+// Gives the fields of a column the standard text of their type. A column that is read as text stays as it is.
+class Respeller {
+ public:
+  // `named` outlives this.
+  Respeller(const Spelling& named, const ColumnSpelling& found, const arrow::DataType& type);
+
+  bool changes_nothing() const {
+    return format_ == nullptr && !found_.null_words && !found_.decimal_comma && !found_.spelled_moments;
+  }
+  // Nothing for NULL. The text is valid until the next call.
+  std::optional<std::string_view> Standard(std::string_view field);
+
+ private:
+  const std::string* format_ = nullptr;
+  ColumnSpelling found_;
+  std::string text_;
+};
 
 }  // namespace headrace::files

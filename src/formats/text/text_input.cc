@@ -26,9 +26,11 @@ constexpr int64_t kLeastStretchBytes = kSplitBytes / 2;
 constexpr int64_t kRequestBytes = 4 << 20;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-std::string EncodingHint() {
-  return fmt::format("name its encoding, as in {} or {}", OptionSetting("source_encoding", "windows-1252"),
-                     OptionSetting("source_encoding", "utf-16"));
+constexpr std::string_view kNotInWindows1252 = "\x81\x8D\x8F\x90\x9D";
+
+// `example` is an encoding in which the file can be read. Only the user can know that it is the right one.
+std::string EncodingHint(std::string_view example) {
+  return fmt::format("name its encoding, as in {}", OptionSetting("source_encoding", example));
 }
 
 int64_t CountLines(std::string_view text) {
@@ -136,7 +138,8 @@ TextInput::TextInput(const FileAccess& access) : access_(access) {
   if (text().starts_with(kByteOrderMark)) Consume(kByteOrderMark.size());
   // Plain English in UTF-16 is valid UTF-8 too.
   if (const size_t nul = text().substr(0, 2).find('\0'); nul != std::string_view::npos) {
-    throw ErrorAt(text().begin(), "it starts with a NUL character, as UTF-16 does", EncodingHint());
+    throw ErrorAt(text().begin(), "it starts with a NUL character, as UTF-16 does",
+                  EncodingHint(nul == 0 ? "utf-16be" : "utf-16le"));
   }
   const int64_t skip_rows = access.options.files.skip_rows.value_or(0);
   for (int64_t line = 0; line < skip_rows && (!text().empty() || ReadMore()); ++line) {
@@ -145,7 +148,7 @@ TextInput::TextInput(const FileAccess& access) : access_(access) {
   }
 }
 
-TextInput::TextInput(const FileAccess& access, const FileSplit& split) : access_(access) {
+TextInput::TextInput(const FileAccess& access, const FileSplit& split) : access_(access), is_split_(true) {
   Open(CanSeek() ? split.begin : 0, CanSeek() ? split.end : access.entry.size);
   for (int64_t left = split.begin - buffer_position_; left > 0 && ReadMore();) {
     const int64_t passed = std::min(left, std::ssize(text()));
@@ -167,15 +170,50 @@ bool TextInput::ReadMore() {
   const size_t checked = lines_end_;
   while (lines_end_ == checked) {
     if (!Fill()) return false;
-    // A carriage return at the very end may be half of a line break.
-    const std::string_view settled(buffer_.data(), buffer_.size() - (buffer_.ends_with('\r') ? 1 : 0));
-    lines_end_ = std::max(checked, settled.find_last_of("\r\n") + 1);
+    lines_end_ = std::max(checked, SettledLines());
   }
   const simdutf::result result =
       simdutf::validate_utf8_with_errors(buffer_.data() + checked, lines_end_ - checked);
   if (result.error == simdutf::SUCCESS) return true;
   if (buffer_position_ == 0) RefuseOtherFormats(buffer_);
-  throw ErrorAt(buffer_.data() + checked + result.count, "the text is not UTF-8", EncodingHint());
+  throw NotUtf8(buffer_.data() + checked + result.count);
+}
+
+// The end of the whole lines in the buffer, without those that may turn out to be the last ones.
+size_t TextInput::SettledLines() const {
+  // A carriage return at the very end may be half of a line break.
+  std::string_view lines(buffer_.data(), buffer_.size() - (buffer_.ends_with('\r') ? 1 : 0));
+  const auto drop_unended = [&] { lines = lines.substr(0, lines.find_last_of("\r\n") + 1); };
+  drop_unended();
+  for (int64_t left = last_lines_; left > 0 && !lines.empty(); --left) {
+    lines = lines.substr(0, lines.find_last_not_of(" \t\r\n") + 1);
+    drop_unended();
+  }
+  return lines.size();
+}
+
+// The hint must work when it is followed, so the whole file is searched for bytes that would fail it.
+Error TextInput::NotUtf8(const char* at) {
+  const Error error = ErrorAt(at, "the text is not UTF-8");
+  if (is_split_) return error;
+  const std::string_view start = buffer_position_ == 0 ? std::string_view(buffer_).substr(0, 2) : "";
+  if (start == "\xFF\xFE" || start == "\xFE\xFF") return error.WithHint(EncodingHint("utf-16"));
+  if (const size_t nul = start.find('\0'); nul != std::string_view::npos)
+    return error.WithHint(EncodingHint(nul == 0 ? "utf-16be" : "utf-16le"));
+  ahead_.reset();
+  stream_.reset();
+  Open(0, access_.entry.size);
+  std::string block(kBlockBytes, '\0');
+  while (const int64_t size = ReadBytes(kBlockBytes, block.data())) {
+    ThrowIfStopped(access_.options.session.stop);
+    const std::string_view bytes(block.data(), size);
+    if (std::ranges::any_of(kNotInWindows1252, [&](char c) { return bytes.find(c) != bytes.npos; })) {
+      return error.WithHint(EncodingHint("latin1") +
+                            ", which reads any bytes; check the accents then, as it may be another, such as "
+                            "macintosh or cp850");
+    }
+  }
+  return error.WithHint(EncodingHint("windows-1252"));
 }
 
 std::optional<std::string_view> TextInput::TakeLine() {
@@ -200,7 +238,7 @@ std::vector<FileSplit> TextInput::Splits() const {
 std::vector<FileSplit> TextInput::Divide(int most) const {
   const int64_t size = end_ - position();
   const int64_t count = std::min<int64_t>(most, size / kLeastStretchBytes);
-  if (!CanSeek() || count < 2) return {};
+  if (!CanSeek() || count < 2 || last_lines_ > 0) return {};
   const InputPtr file = access_.store.Open(access_.entry.path);
   std::vector<int64_t> starts{position()};
   for (int64_t i = 1; i < count; ++i) {
@@ -220,6 +258,7 @@ Error TextInput::ErrorAt(const char* at, std::string_view message, std::string_v
 void TextInput::Open(int64_t begin, int64_t end) {
   buffer_position_ = begin;
   end_ = end;
+  if (end == access_.entry.size) last_lines_ = access_.options.files.skip_last_rows.value_or(0);
   stream_ = Unwrap(
       arrow::io::RandomAccessFile::GetStream(access_.store.Open(access_.entry.path), begin, end - begin));
   if (access_.store.concurrency() > 1) {
@@ -246,19 +285,23 @@ bool TextInput::Fill() {
   }
   const int64_t wanted = std::max(std::min(kBlockBytes, 8 * access_.entry.size + 1), size);
   buffer_.resize(size + wanted);
-  char* const room = buffer_.data() + size;
-  buffer_.resize(size + (ahead_ ? ahead_->Read(wanted, room) : Unwrap(stream_->Read(wanted, room))));
+  buffer_.resize(size + ReadBytes(wanted, buffer_.data() + size));
   ended_ = std::ssize(buffer_) == size;
   if (decoder_ && !decoder_->Decode(buffer_, size, ended_)) {
     throw ErrorAt(buffer_.data() + buffer_.size(),
                   fmt::format("the text is not {}", access_.options.files.encoding),
-                  fmt::format("check {}", OptionName("source_encoding")));
+                  fmt::format("check {}; {} reads any bytes, but may give other accents",
+                              OptionName("source_encoding"), OptionSetting("source_encoding", "latin1")));
   }
   if (ended_ && !buffer_.empty() && !buffer_.ends_with('\n')) {
-    unended_ = !buffer_.ends_with('\r');
+    unended_ = !buffer_.ends_with('\r') && last_lines_ == 0;
     buffer_ += '\n';
   }
   return true;
+}
+
+int64_t TextInput::ReadBytes(int64_t most, char* out) {
+  return ahead_ ? ahead_->Read(most, out) : Unwrap(stream_->Read(most, out));
 }
 
 bool TextInput::CanSeek() const {

@@ -17,7 +17,7 @@ namespace headrace::files {
 // Positions count the bytes of that text.
 class TextInput {
  public:
-  // Reads from after the byte-order mark and the lines that the options skip.
+  // Reads from after the byte-order mark, and without the lines that the options skip at either end.
   explicit TextInput(const FileAccess& access);
   // Reads one of the splits that `Splits` or `Divide` gave.
   TextInput(const FileAccess& access, const FileSplit& split);
@@ -49,6 +49,9 @@ class TextInput {
 
   void Open(int64_t begin, int64_t end);
   bool Fill();
+  int64_t ReadBytes(int64_t most, char* out);
+  size_t SettledLines() const;
+  Error NotUtf8(const char* at);
   bool CanSeek() const;
   int64_t position() const { return buffer_position_ + static_cast<int64_t>(start_); }
 
@@ -57,7 +60,9 @@ class TextInput {
   std::shared_ptr<arrow::io::InputStream> stream_;
   std::unique_ptr<ReadAhead> ahead_;
   std::unique_ptr<Decoder> decoder_;
-  int64_t end_ = 0;  // The offset in the file at which reading ends.
+  int64_t end_ = 0;         // The offset in the file at which reading ends.
+  int64_t last_lines_ = 0;  // The lines at the end that are left out.
+  bool is_split_ = false;
   bool ended_ = false;
   bool unended_ = false;
 

@@ -19,7 +19,11 @@ RowSummary Joined(const std::vector<RowSummary>& parts) {
         whole.columns[found->second].guess.Merge(column.guess);
       }
     }
-    if (whole.empty_rows == 0) whole.rows_before_empty = whole.rows + part.rows_before_empty;
+    if (!part.last_row.empty()) {
+      whole.last_row = part.last_row;
+      whole.lines_after = 0;
+    }
+    whole.lines_after += part.lines_after;
     whole.rows += part.rows;
     whole.quotes.Merge(part.quotes);
     whole.unended = part.unended;

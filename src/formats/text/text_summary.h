@@ -13,7 +13,9 @@ struct RowSummary {
   std::vector<FileColumn> columns;
   int64_t rows = 0;
   int64_t empty_rows = 0;
-  int64_t rows_before_empty = 0;
+  std::string
+      last_row;  // The start of the last line that has a value, and how many lines of delimiters follow.
+  int64_t lines_after = 0;
   QuoteEvidence quotes;
   bool unended = false;  // The last line has no line break.
   std::vector<FileSplit> splits;

@@ -27,11 +27,14 @@ class SeedFile {
   SeedFile(BuildContext& context, const Node& seed) {
     SourceOptions options{.session = context.options().session};
     options.files.csv = {.nulls = {""}, .quoted_nulls = true, .header = true, .empty_rows = EmptyRows::kKeep};
-    if (!seed.config["delimiter"].missing())
-      options.files.csv.delimiter = ParseCharacter(seed.config.Text("delimiter"));
+    const bool names_delimiter = !seed.config["delimiter"].missing();
+    options.files.csv.delimiter = names_delimiter ? ParseCharacter(seed.config.Text("delimiter")) : ',';
     const std::string path = std::filesystem::absolute(seed.place.file);
     source_ = context.connectors().SourceAt({.text = path, .display = seed.place.file})(options);
     relation_ = source_->Begin({{.table = source_->ListTables().at(0).name}}).at(0);
+    const std::string& first = relation_.columns.at(0).name;
+    if (!names_delimiter && relation_.columns.size() == 1 && first.find_first_of(";|\t") != std::string::npos)
+      throw Error(ErrorKind::kSource, fmt::format("its only column would be called {}", Excerpt(first)));
   }
 
   const std::vector<Column>& columns() const { return relation_.columns; }

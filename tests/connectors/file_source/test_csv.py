@@ -54,18 +54,12 @@ def test_gives_the_clean_table(save, read, name, content):
 @pytest.mark.parametrize(
     ("content", "options"),
     [
-        (written(delimiter=";"), ["--source-delimiter", ";"]),
-        (written(delimiter=";", quoting=csv.QUOTE_ALL), ["--source-delimiter", ";"]),
-        (written(delimiter="\t"), ["--source-delimiter", "tab"]),
-        ("sep=;\n" + written(delimiter=";"), ["--source-skip-rows", 1, "--source-delimiter", ";"]),
-        ("Sales\r\n\r\n" + CLEAN, ["--source-skip-rows", 1]),
-        ("Sales,,,,\n,,,,\n" + CLEAN, ["--source-skip-rows", 1]),
-        (CLEAN + ",,,,\n", ["--source-empty-rows", "skip"]),
+        (CLEAN + "Total rows: 2\n", ["--source-skip-last-rows", 1]),
+        (CLEAN + "\n2 rows\r\nExported, today\n\n", ["--source-skip-last-rows", 2]),
         (CLEAN.encode("cp1252"), ["--source-encoding", "windows-1252"]),
         (CLEAN.encode("utf-16"), ["--source-encoding", "utf-16"]),
         (CLEAN.encode("utf-16-le"), ["--source-encoding", "utf-16le"]),
         (written(quotechar="'"), ["--source-quote", "'"]),
-        (CLEAN.replace("id,", "id , ").replace("1,007", "1 , 007"), ["--source-trim"]),
     ],
 )
 def test_names_the_option_that_gives_the_clean_table(save, read, content, options):
@@ -83,7 +77,12 @@ def test_names_the_option_that_gives_the_clean_table(save, read, content, option
         ('a,b\n1,"stray\n2,"other\n3,x\n', "line 2: the field"),
         ('a,b\n1,"say \\"hi\\" now"\n', "--source-escape"),
         ("name;amount, net\nx;1,5\n", "--source-delimiter ';'"),
-        ("Sales\n\nname;amount\nx;1\n", "line 3: the delimiter may be ';'"),
+        ("tags\na;b;c\nd;e;f\n", "line 2: the delimiter may be ';'"),
+        ("name\nSmith, John\nDoe, Jane\n", "line 2: the row 'Smith, John' has 2 fields"),
+        ("name,city\nBob,Paris,FR\nAl,Rome,IT\n", "line 2: the row"),
+        ("a,b\n1,2\n3,4\n\nx,y,z\n1,2,3\n4,5,6\n7,8,9\n", "line 5: the row"),
+        ("Sales,,\n1,2,3\n4,5,6\n", "may not be the header"),
+        ('a, b\n1, "x"\n2, "y" z\n', "line 3: the field"),
         ("1,x\n2,y\n", "--source-no-header"),
         (b"a\nok\n\xe9\n", "line 3: the text is not UTF-8"),
         ("", "is empty"),
@@ -116,7 +115,19 @@ def test_refuses_damaged_compression(save, read):
         ["2024-02-30", "2024-02-01"],
         ["2024-01-01 10:00:00", "2024-01-01 10:00:00Z"],
         ["2024-01-01 10:00:00.1234567", "2024-01-01 10:00:00"],
-        ["NA", "1"],
+        ["NA", "NO"],
+        ["NA", "007"],
+        ["NA", "NA"],
+        ["1.1", "1.10"],
+        ["31/01/2024", "1/31/2024"],
+        ["1/31/2024", "01.02.2024"],
+        ["31/01/24", "01/02/24"],
+        ["31/04/2024", "30/04/2024"],
+        ["2024.1.5", "2024.10.1"],
+        ["9:15", "10:30"],
+        ["9:15:00", "25:00:00"],
+        ["13:15 PM", "1:15 PM"],
+        ["inf", "nan"],
         ["null", "NULL"],
         ["t", "f"],
         [" 1", "2"],
@@ -174,9 +185,9 @@ def test_headers(save, read):
 
 def test_local_spellings(save, read):
     path = save("t.csv", "day;at;sum;odd\n01.02.2024;1/2/24 3:04 PM;1,50;31.02.2024\n")
-    assert read.columns(path, "--source-delimiter", ";")["day"] == ["01.02.2024"]
-    assert "--source-date-format" in read.notices
-    assert "--source-decimal-comma" in read.notices
+    assert read.columns(path)["day"] == ["01.02.2024"]
+    assert "--source-date-format %d.%m.%Y" in read.notices
+    assert "--source-timestamp-format" in read.notices
     options = ["--source-delimiter", ";", "--source-decimal-comma", "--source-date-format", "%d.%m.%Y"]
     assert read.columns(path, *options, "--source-timestamp-format", "%m/%d/%y %I:%M %p") == {
         "day": [date(2024, 2, 1)],

@@ -32,10 +32,9 @@ def test_json_lines_has_the_keys_of_every_stretch_in_order(save, read):
     ("name", "row", "last", "place"),
     [
         ("t.csv", f"a,{PAD}\n", "1,2,3\n", f"line {ROWS + 1}: "),
-        ("t.csv", f"a,{PAD}\n", ",\n", f"row {ROWS} of the data"),
         ("t.jsonl", f'{{"a": "{PAD}"}}\n', '{"a": "\\ud800"}\n', f"line {ROWS + 1}: "),
     ],
-    ids=["fields", "empty row", "surrogate"],
+    ids=["fields", "surrogate"],
 )
 def test_a_late_fault_has_its_own_place(save, read, name, row, last, place):
     assert place in read.refusal(save(name, row * ROWS + last))

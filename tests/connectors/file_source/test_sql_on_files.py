@@ -64,7 +64,7 @@ def test_the_sql_and_tables_commands(orders, save):
 
 
 def test_a_failure_within_sql_keeps_its_cause_and_hint(save, tmp_path):
-    path = save("t.csv", "a;b\n1;2\n")
+    path = save("t.csv", "a;b,c\n1;2,5\n")
     assert "--source-delimiter ';'" in command.fail("sql", path, "FROM t")
     pq.write_table(pa.table({"at": pa.array([1], pa.timestamp("ns", "UTC"))}), tmp_path / "fine.parquet")
     assert "column at" in command.fail("sql", tmp_path / "fine.parquet", "FROM fine")

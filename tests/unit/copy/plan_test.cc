@@ -116,7 +116,8 @@ TEST_F(ColumnPlanning, AKeptColumnIsWidenedOnlyWithoutLoss) {
   EXPECT_EQ(Joint(DecimalOf(4, 1), DecimalOf(3, 3)), "DECIMAL(6,3)");
   EXPECT_EQ(Joint(arrow::date32(), TimestampType()), "TIMESTAMP");
   EXPECT_EQ(Joint(arrow::utf8(), arrow::int32()), "VARCHAR");
-  for (const auto& types : {std::pair{arrow::int32(), arrow::utf8()},
+  EXPECT_EQ(Joint(arrow::int32(), arrow::utf8()), "VARCHAR");
+  for (const auto& types : {std::pair{arrow::date32(), arrow::utf8()},
                             {arrow::int64(), arrow::float64()},
                             {TimestampTzType(), TimestampType()},
                             {arrow::utf8(), arrow::binary()}}) {

@@ -27,7 +27,7 @@ constexpr int kSharesPerWorker = 8;
 
 // An option that cannot apply is refused, unless Headrace's own record of the files overrules it.
 void CheckOptions(const SourceFileOptions& options, FileSet& set) {
-  const bool for_csv = options.csv != SourceCsvOptions{};
+  const bool for_csv = options.csv != SourceCsvOptions{} || options.skip_last_rows > 0;
   const bool for_text = options.skip_rows > 0 || !options.encoding.empty();
   if ((for_csv && set.format != FileFormat::kCsv) || (for_text && set.format == FileFormat::kParquet)) {
     throw Error(ErrorKind::kUsage,
@@ -74,6 +74,19 @@ FileTable::FileTable(Store& store, FileSet set, const SourceOptions& options,
   if (!set_.files.empty() || set_.layout) CheckOptions(options.files, set_);
   for (const SourceFile& file : set_.files) inputs_.push_back(NewInput(file));
   Inspect(std::move(earlier));
+}
+
+void FileTable::Settle(const ColumnUses& uses) {
+  if (unsettled_) return;
+  std::pair settled(columns_, set_.notices);
+  guessed_.Settle(uses, settled.first, settled.second);
+  unsettled_.emplace(std::exchange(columns_, std::move(settled.first)),
+                     std::exchange(set_.notices, std::move(settled.second)));
+}
+
+void FileTable::Unsettle() {
+  if (unsettled_) std::tie(columns_, set_.notices) = std::move(*unsettled_);
+  unsettled_.reset();
 }
 
 bool FileTable::HasOwnColumn(std::string_view name) const {
@@ -133,7 +146,8 @@ std::unique_ptr<InputFile> FileTable::NewInput(const SourceFile& file) const {
   const FileAccess access{store_, file.entry, file.name, options_};
   if (set_.format == FileFormat::kParquet) return NewParquetFile(access);
   if (set_.layout) return NewRecordedFile(access, *set_.layout);
-  return set_.format == FileFormat::kCsv ? NewCsvFile(access) : NewJsonLinesFile(access);
+  return set_.format == FileFormat::kCsv ? NewCsvFile(access, guessed_.spellings())
+                                         : NewJsonLinesFile(access);
 }
 
 void FileTable::AddSummary(size_t index, FileSummary& summary, ColumnUnion& united) {
@@ -146,8 +160,12 @@ void FileTable::AddSummary(size_t index, FileSummary& summary, ColumnUnion& unit
   }
   if (summary.columns.empty() && summary.rows == 0) summary.notices.emplace_back("the file is empty");
   for (const std::string& notice : summary.notices) {
-    if (set_.notices.size() < kMostFileNotices)
-      set_.notices.push_back(fmt::format("{}: {}", display, notice));
+    if (const auto same = std::ranges::find(file_notices_, notice, &FileNotice::text);
+        same != file_notices_.end()) {
+      ++same->others;
+    } else if (file_notices_.size() < kMostFileNotices) {
+      file_notices_.push_back({notice, display});
+    }
   }
   for (FileSplit split : summary.splits) {
     if (file.from > split.begin) split = {file.from, split.end, split.end - file.from};
@@ -179,6 +197,11 @@ void FileTable::Inspect(std::vector<TableColumn> earlier) {
     for (const auto& field : set_.layout->schema->fields())
       columns_.push_back({field->name(), field->type()});
   }
+  for (const auto& [text, first_file, others] : file_notices_) {
+    set_.notices.push_back(
+        fmt::format("{}{}: {}", first_file, others > 0 ? " and " + Counted(others, "other file") : "", text));
+  }
+  guessed_.Take(columns_, earlier);
   has_earlier_columns_ = FollowEarlier(std::move(earlier), columns_);
   if (!columns_.empty()) return;
   throw Error(ErrorKind::kSource,
@@ -226,11 +249,24 @@ const SourceOptions& FileTables::OptionsOf(const std::string& name) {
 
 FileTable& FileTables::Open(const std::string& name) {
   const std::scoped_lock lock(mutex_);
-  if (const auto found = open_.find(name); found != open_.end()) return found->second;
-  Store& store = listing_.store();
-  const SourceOptions& options = OptionsOf(name);
-  FileSet set = FindFiles(store, PlaceOf(name), options.files.format, FolderUse::kTable);
-  return open_.try_emplace(name, store, std::move(set), options).first->second;
+  if (!open_.contains(name)) {
+    Store& store = listing_.store();
+    const SourceOptions& options = OptionsOf(name);
+    open_.try_emplace(name, store, FindFiles(store, PlaceOf(name), options.files.format, FolderUse::kTable),
+                      options);
+  }
+  FileTable& table = open_.at(name);
+  table.Settle(uses_[uses_.contains(name) ? name : ""]);
+  return table;
+}
+
+void FileTables::Expect(const std::string& name, ColumnUses uses) {
+  const std::scoped_lock lock(mutex_);
+  if (std::exchange(uses_[name], std::move(uses))) return;
+  // A table may have been opened for a look at its columns.
+  for (auto& [open_name, table] : open_) {
+    if (name.empty() ? !uses_.contains(open_name) : open_name == name) table.Unsettle();
+  }
 }
 
 FileListing FileTables::List(const std::string& name) {
@@ -253,7 +289,9 @@ std::vector<FileDigest> FileTables::Digest(const std::string& name, std::span<co
   Store& store = listing_.store();
   const SourceOptions& options = OptionsOf(name);
   const FileSet& set = listed_.at(name);
-  const bool has_lines = set.format != FileFormat::kParquet && !set.layout && options.files.encoding.empty();
+  // Lines that were left out as the last ones are no longer that once the file has grown.
+  const bool has_lines = set.format != FileFormat::kParquet && !set.layout &&
+                         options.files.encoding.empty() && options.files.skip_last_rows.value_or(0) == 0;
   std::vector<FileDigest> digests(requests.size());
   ForEachInParallel(requests.size(), InspectorsFor(store), [&](size_t i) {
     const SourceFile& file = set.files.at(requests[i].file);

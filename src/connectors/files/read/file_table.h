@@ -12,6 +12,7 @@
 #include "api/file_catalog.h"
 #include "base/error.h"
 #include "connectors/files/read/column_union.h"
+#include "connectors/files/read/guessed_columns.h"
 
 namespace headrace::files {
 
@@ -36,6 +37,11 @@ class FileTable {
   const std::set<std::string>& folder_columns() const { return set_.folder_columns; }
   SplitRange whole() const { return {0, splits_.size()}; }
 
+  // Decides the types of the guessed columns, as `GuessedColumns::Settle` does, unless they are decided.
+  // `Unsettle` undoes that. Both are called before any read.
+  void Settle(const ColumnUses& uses);
+  void Unsettle();
+
   // As `ChosenColumns::as_before`.
   bool has_earlier_columns() const { return has_earlier_columns_; }
   bool HasOwnColumn(std::string_view name) const;
@@ -58,6 +64,13 @@ class FileTable {
     FileSplit split;
   };
 
+  // What the summaries of some files have said alike.
+  struct FileNotice {
+    std::string text;
+    std::string first_file;
+    int64_t others = 0;
+  };
+
   std::unique_ptr<InputFile> NewInput(const SourceFile& file) const;
   void Inspect(std::vector<TableColumn> earlier);
   void AddSummary(size_t index, FileSummary& summary, ColumnUnion& united);
@@ -66,12 +79,16 @@ class FileTable {
   Store& store_;
   const SourceOptions& options_;
   FileSet set_;
+  GuessedColumns guessed_;
+  std::vector<FileNotice> file_notices_;
   std::vector<std::unique_ptr<InputFile>> inputs_;
   std::vector<TableSplit> splits_;
   std::vector<TableColumn> columns_;
   std::optional<int64_t> rows_ = 0;
   int64_t bytes_ = 0;
   bool has_earlier_columns_ = false;
+  // The columns and the notices from before `Settle`.
+  std::optional<std::pair<std::vector<TableColumn>, std::vector<std::string>>> unsettled_;
 };
 
 // The tables at a location, each inspected when it is first needed. Thread-safe.
@@ -87,7 +104,9 @@ class FileTables {
   // The notices of every table that is open, each with the table's name.
   std::vector<std::string> Notices();
 
-  // These three do the work of `FileCatalog`.
+  // These four do the work of `FileCatalog`. An empty name stands for every table that has no uses of its
+  // own.
+  void Expect(const std::string& name, ColumnUses uses);
   FileListing List(const std::string& name);
   std::vector<FileDigest> Digest(const std::string& name, std::span<const DigestRequest> requests);
   ChosenColumns Choose(const std::string& name, std::span<const ChosenFile> files,
@@ -102,6 +121,7 @@ class FileTables {
   const SourceOptions options_;
   std::mutex mutex_;
   std::map<std::string, SourceOptions> own_options_;
+  std::map<std::string, ColumnUses> uses_;
   std::map<std::string, FileTable> open_;
   std::map<std::string, FileSet> listed_;
 };

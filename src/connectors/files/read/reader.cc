@@ -10,15 +10,19 @@
 
 #include "base/strings.h"
 #include "connectors/files/read/sql/scan_call.h"
-#include "formats/text/spelling.h"
 #include "values/columns.h"
 #include "values/convert.h"
+#include "values/decimal.h"
 
 namespace headrace::files {
 namespace {
 
 // DuckDB has no instants in nanoseconds.
 TypePtr AsInSql(const TypePtr& type) { return IsZoned(*type) ? TimestampTzType() : WithParts(type, AsInSql); }
+
+bool IsFraction(const arrow::DataType& type) {
+  return AsDecimal(type) != nullptr || type.id() == arrow::Type::DOUBLE;
+}
 
 bool NeedsSql(const Relation& relation, const Range& range, const arrow::FieldVector& fields) {
   return !relation.selection.where.empty() || relation.selection.limit || !range.condition.empty() ||
@@ -84,7 +88,7 @@ std::unique_ptr<Connection> NewConnection(FileTables& tables, std::unique_ptr<Co
 }
 
 // A guessed column that is asked for as text gives the file's text, not the guess's: 2.5 never becomes 2.50.
-// Numbers with a decimal comma are the exception, because that text is also the way to other number types.
+// Numbers with the decimal comma that the user has named are the exception, and get a point.
 arrow::FieldVector FieldsOf(FileTables& tables, const Relation& relation,
                             std::span<const ColumnRead> columns) {
   arrow::FieldVector fields(columns.size());
@@ -94,13 +98,13 @@ arrow::FieldVector FieldsOf(FileTables& tables, const Relation& relation,
   for (const TableColumn& column : table.columns()) {
     by_expression[Enclose(column.name, '"')] = &column;
   }
-  const Spelling numbers{.decimal_comma = table.options().files.csv.spelling.decimal_comma};
+  const Spelling& spelling = table.options().files.csv.spelling;
   for (size_t i = 0; i < columns.size(); ++i) {
     const auto found = by_expression.find(columns[i].column.expression);
     if (found == by_expression.end()) continue;
     const TableColumn& column = *found->second;
     const bool as_written = column.guessed && columns[i].form != Form::kNative && !IsJson(*column.type) &&
-                            !IsSpelledOtherwise(numbers, *column.type);
+                            !(spelling.decimal_comma && IsFraction(*column.type));
     fields[i] = arrow::field(column.name, as_written ? arrow::utf8() : column.type);
   }
   return fields;

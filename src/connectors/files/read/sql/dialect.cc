@@ -25,6 +25,9 @@ class Catalog final : public FileCatalog {
                        const std::string& earlier_record) override {
     return tables_.Choose(table.name, files, earlier_record);
   }
+  void Expect(const std::optional<TableName>& table, ColumnUses uses) override {
+    tables_.Expect(table ? table->name : "", std::move(uses));
+  }
   void RevealColumns(Relation& relation) override {
     files::RevealColumns(tables_.Open(relation.selection.table->name), relation, dialect_);
   }
