@@ -103,7 +103,9 @@ def test_a_key_that_becomes_text_still_finds_its_row(postgres, warehouse, mode):
     postgres.execute("INSERT INTO t VALUES ('007', 4), ('A', 5)")
     copy(*options)
     found = warehouse.read("t").select(["id", "u"]).to_pylist()
-    assert multiset(tuple(row.values()) for row in found) == multiset([("7", 1), ("9", 3), ("007", 4), ("A", 5)])
+    assert multiset(tuple(row.values()) for row in found) == multiset(
+        [("7", 1), ("9", 3), ("007", 4), ("A", 5)]
+    )
 
 
 def test_a_named_type_converts_into_the_existing_column(postgres, store):

@@ -89,6 +89,13 @@ def test_a_value_is_never_changed_to_fit(nights):
     assert sorted(nights.store.read("t")["n"].to_pylist()) == [Decimal("0.5"), 1, 128]
 
 
+def test_one_stray_value_is_named_and_costs_no_others(nights):
+    nights.load("day\n31/01/2024\n")
+    assert "but holds '?'" in nights.refuse("day\n13/02/2024\n?\n", "--on-unfit", "null")
+    nights.load("day\n13/02/2024\n?\n", "--source-null", "?")
+    nights.holds((date(2024, 1, 31),), (date(2024, 2, 13),), (None,))
+
+
 def test_a_json_column_keeps_its_strings_quoted(nights):
     nights.load('{"v": [1]}\n')
     nights.load('{"v": "12"}\n')

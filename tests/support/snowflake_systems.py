@@ -60,6 +60,8 @@ class SnowflakeWarehouse(_Destination):
             **reasons_in(
                 "loads/test_schema_change.py",
                 test_safe_widenings_are_made="it cannot change the scale or the kind of a column",
+                test_an_appended_history_outlives_integers_that_become_text="it cannot make numbers text",
+                test_a_key_that_becomes_text_still_finds_its_row="it cannot make numbers text",
             ),
             **reasons_in(
                 "loads/test_unfit_values.py",

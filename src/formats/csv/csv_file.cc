@@ -63,7 +63,7 @@ class CsvFile final : public InputFile {
     FileSummary summary{
         .columns = std::move(found.columns), .splits = std::move(found.splits), .rows = found.rows};
     AddNotices(found, std::move(header.recognised), summary.notices);
-    if (!options_.header) CheckHeader(header.names, Style(), summary);
+    if (!options_.header && !header.is_marked) CheckHeader(header.names, Style(), summary);
     return summary;
   }
 

@@ -8,6 +8,7 @@
 #include "base/hidden_values.h"
 #include "base/option_names.h"
 #include "formats/csv/csv_layout.h"
+#include "formats/text/scanning.h"
 
 namespace headrace::files {
 namespace {
@@ -78,6 +79,47 @@ CsvLayout::Header ReadLayout(const FileAccess& access, TextInput& input, CsvHead
   return layout.header;
 }
 
+// Finds the first row that is no blank line. Those lines are consumed only above a header, since they may be
+// rows otherwise.
+std::optional<RowScanner> ScanFirstRow(TextInput& input, const arrow::csv::ParseOptions& syntax,
+                                       bool allows_padding, bool has_header) {
+  do {
+    const size_t start = std::min(input.text().find_first_not_of("\r\n"), input.text().size());
+    if (RowScanner rows(input.text().substr(start), syntax, allows_padding); rows.Next()) {
+      if (has_header) input.Consume(start);
+      return rows;
+    }
+  } while (input.ReadMore());
+  if (Trim(input.text()).empty()) return std::nullopt;
+  throw input.ErrorAt(input.text().begin(), "the first row has a quote that is never closed",
+                      fmt::format("{} takes quotes as text", OptionSetting("source_quote", "none")));
+}
+
+// The fields of the row that is the first `size` bytes of `input`.
+std::vector<std::string> ParseNames(const TextInput& input, size_t size,
+                                    const arrow::csv::ParseOptions& syntax, bool trims) {
+  RowMender mender;
+  const std::string_view row = mender.Mend(input.text().substr(0, size), syntax, {.padding = trims});
+  if (const auto fault = FindRunOn(row, syntax)) throw RunOnError(*fault, input, input.text().begin());
+  CsvParser parser(syntax);
+  parser.ParseFirstRow(row);
+  std::vector<std::string> names;
+  const auto add = [&](std::string_view name, bool quoted) {
+    names.emplace_back(trims && !quoted ? Trim(name) : name);
+  };
+  for (int column = 0; column < parser.columns(); ++column) parser.ForEachField(column, add);
+  return names;
+}
+
+void FitToRows(CsvLayout::Header shape, std::vector<std::string>& names, std::vector<Padding>& padding) {
+  if (shape == CsvLayout::Header::kLacksFirst) {
+    names.emplace(names.begin());
+    if (!padding.empty()) padding.emplace(padding.begin());
+  }
+  if (shape == CsvLayout::Header::kLacksLast) names.emplace_back();
+  if (shape == CsvLayout::Header::kEndsInDelimiter && names.size() > 1) names.pop_back();
+}
+
 // Values lose their spaces only on the sides where the header shows that spaces are padding: in their own
 // column, or beside every delimiter.
 std::vector<Padding> PaddingOf(std::span<const RowScanner::Field> fields) {
@@ -94,6 +136,22 @@ std::vector<Padding> PaddingOf(std::span<const RowScanner::Field> fields) {
   const bool before_each = std::ranges::all_of(all.first(all.size() - 1), &Padding::right);
   for (Padding& sides : padding) sides = {sides.left || after_each, sides.right || before_each};
   return padding;
+}
+
+// Whether names that look like numbers are shown to be names: by quotes, which the numbers of the next row
+// lack, or by counting from 0 beside an index, as those of pandas do by default.
+bool MarksNames(RowScanner rows) {
+  const std::vector<RowScanner::Field> names = rows.fields();
+  if (names.size() < 2 || !rows.Next()) return false;
+  const auto is_quoted = [](const RowScanner::Field& field) { return !field.quoted.empty(); };
+  const auto is_number = [](const RowScanner::Field& field) {
+    return !field.whole.empty() && IsDigit(field.whole.back());
+  };
+  if (std::ranges::all_of(names, is_quoted)) return std::ranges::any_of(rows.fields(), is_number);
+  for (size_t i = 1; i < names.size(); ++i) {
+    if (names[i].whole != std::to_string(i - 1)) return false;
+  }
+  return names[0].whole.empty() && rows.fields()[0].whole == "0";
 }
 
 bool IsTyped(const ColumnGuess& guess) { return guess.Type()->id() != arrow::Type::STRING; }
@@ -126,42 +184,23 @@ CsvHeader ReadHeader(const FileAccess& access, TextInput& input) {
   const bool allows_padding = options.trim.value_or(!options.header);
   const bool has_header = options.header.value_or(true);
 
-  std::optional<RowScanner> first;
-  for (;;) {
-    const size_t start = std::min(input.text().find_first_not_of("\r\n"), input.text().size());
-    if (first.emplace(input.text().substr(start), syntax, allows_padding).Next()) {
-      if (has_header) input.Consume(start);
-      break;
-    }
-    if (input.ReadMore()) continue;
-    if (Trim(input.text()).empty()) return header;
-    throw input.ErrorAt(input.text().begin(), "the first row has a quote that is never closed",
-                        fmt::format("{} takes quotes as text", OptionSetting("source_quote", "none")));
-  }
+  const std::optional<RowScanner> first = ScanFirstRow(input, syntax, allows_padding, has_header);
+  if (!first) return header;
   std::vector<std::string>& names = header.names;
   std::vector<Padding>& padding = header.format.padding;
   names.resize(first->fields().size());
   if (has_header) {
     if (allows_padding && !options.trim) padding = PaddingOf(first->fields());
-    RowMender mender;
-    const std::string_view row =
-        mender.Mend(input.text().substr(0, first->end()), syntax, {.padding = allows_padding});
-    if (const auto fault = FindRunOn(row, syntax)) throw RunOnError(*fault, input, input.text().begin());
-    CsvParser parser(syntax);
-    parser.ParseFirstRow(row);
-    for (size_t i = 0; i < names.size(); ++i) {
-      parser.ForEachField(i, [&](std::string_view name, bool quoted) {
-        names[i] = allows_padding && !quoted ? Trim(name) : name;
-      });
-    }
+    names = ParseNames(input, first->end(), syntax, allows_padding);
+    header.is_marked = MarksNames(*first);
     input.Consume(first->end());
   }
+  // Numbers that are lined up with spaces have no delimiter at all.
+  if (padding.size() == 1 && !names[0].empty() && (IsDigit(names[0][0]) || names[0][0] == '-'))
+    throw MayNotBeHeader(0, "would be called " + DataExcerpt(names[0]));
   if (!padding.empty()) header.recognised.emplace_back("spaces around the fields (dropped)");
 
-  if (shape == CsvLayout::Header::kLacksFirst) names.emplace(names.begin());
-  if (shape == CsvLayout::Header::kLacksFirst && !padding.empty()) padding.emplace(padding.begin());
-  if (shape == CsvLayout::Header::kLacksLast) names.emplace_back();
-  if (shape == CsvLayout::Header::kEndsInDelimiter && names.size() > 1) names.pop_back();
+  FitToRows(shape, names, padding);
   if (options.trim == true || !padding.empty()) padding.resize(names.size(), {true, true});
   header.format.columns = static_cast<int>(names.size());
   return header;

@@ -12,6 +12,7 @@ struct CsvHeader {
   // The names as written. They may be empty or repeated, and are all empty if there is no header. There are
   // none if the file has no rows.
   std::vector<std::string> names;
+  bool is_marked = false;  // How the names are written shows that they are the header.
   RowFormat format;
   std::vector<std::string> recognised;  // What no option has named, in words for a notice.
 };

@@ -53,6 +53,7 @@ void ColumnGuess::AddField(std::string_view text, const FieldStyle& style) {
       return;
     }
     kinds = numbers_.AddNonFinite(text) ? kNumber | kCommaNumber : SpelledKinds(text, style.named);
+    if (kinds == 0) kinds = GroupedKinds(text, style);
   }
   Count(kinds, text);
 }
@@ -74,6 +75,7 @@ void ColumnGuess::Merge(const ColumnGuess& other) {
   kinds_ &= other.kinds_;
   is_json_ |= other.is_json_;
   null_words_ |= other.null_words_;
+  grouped_ |= other.grouped_;
   named_comma_ |= other.named_comma_;
   may_be_grouped_ |= other.may_be_grouped_;
   if (texts_ == 0) first_text_ = other.first_text_;
@@ -126,13 +128,14 @@ bool ColumnGuess::Fits(const arrow::DataType& type) const {
 ColumnSpelling ColumnGuess::spelling() const {
   return {.null_words = null_words_,
           .decimal_comma = IsNumber() && (named_comma_ || !Has(kNumber)),
+          .grouped = grouped_,
           .spelled_moments = Has(kTime) || (IsSpelled() && !Has(kStandardMoments)),
           .month_first = Has(kMonthFirst) && !Has(kDayFirst)};
 }
 
 bool ColumnGuess::IsRecognised() const {
   if (is_json_ || Type()->id() == arrow::Type::STRING) return false;
-  if (null_words_) return true;
+  if (null_words_ || grouped_) return true;
   if (!IsNumber()) return !Has(kBoolean | kStandardMoments);
   return !Has(kNumber) || numbers_.has_non_finite() || numbers_.has_uneven_zeros();
 }
@@ -140,6 +143,7 @@ bool ColumnGuess::IsRecognised() const {
 std::string ColumnGuess::Recognised() const {
   std::vector<std::string> parts;
   if (HasDecimalCommas()) parts.emplace_back("decimal commas");
+  if (grouped_) parts.emplace_back("thousands separators");
   if (Has(kTime)) parts.emplace_back("times of day");
   if (IsSpelled() && !Has(kStandardMoments)) {
     const char* order = Has(kDayFirst) ? " with the day first" : " with the month first";
@@ -165,6 +169,15 @@ std::optional<ColumnGuess::Doubt> ColumnGuess::OpenQuestion() const {
   }
   return Doubt{"its points may separate thousands, as other columns have decimal commas",
                fmt::format("take them out with replace() in {}", OptionName("select"))};
+}
+
+std::optional<std::string> ColumnGuess::StrayText() const {
+  if (texts_ == 0 || typed_ < texts_) return std::nullopt;
+  ColumnGuess others = *this;
+  others.texts_ = 0;
+  const ColumnSpelling found = others.spelling();
+  return found.spelled_moments || found.decimal_comma || found.grouped ? std::optional(first_text_)
+                                                                       : std::nullopt;
 }
 
 std::string ColumnGuess::WhyText() const {
@@ -257,6 +270,14 @@ unsigned ColumnGuess::StandardKinds(std::string_view text, const FieldStyle& sty
     case NumberGuess::kNoNumber: break;
   }
   return IsBoolean(text) ? kBoolean : kinds;
+}
+
+unsigned ColumnGuess::GroupedKinds(std::string_view text, const FieldStyle& style) {
+  std::optional<std::string> number = Ungrouped(text, ',');
+  if (!number) number = Ungrouped(text, '.');
+  const unsigned kinds = number ? StandardKinds(*number, style) & (kNumber | kCommaNumber) : 0U;
+  grouped_ |= kinds != 0;
+  return kinds;
 }
 
 void ColumnGuess::Count(unsigned kinds, std::string_view text) {

@@ -57,6 +57,8 @@ class ColumnGuess {
   // What such a column has, as in "dates with the day first". Empty if there is nothing to tell.
   std::string Recognised() const;
   std::optional<Doubt> OpenQuestion() const;
+  // A value that keeps the others, which are in no standard spelling, from being read.
+  std::optional<std::string> StrayText() const;
   // Completes "column NAME is text ...", if the column is text and a user might expect otherwise. Else empty.
   std::string WhyText() const;
 
@@ -98,6 +100,7 @@ class ColumnGuess {
   static unsigned MomentKinds(std::string_view text, const Spelling& spelling);
   static unsigned SpelledKinds(std::string_view text, const Spelling& spelling);
   unsigned StandardKinds(std::string_view text, const FieldStyle& style);
+  unsigned GroupedKinds(std::string_view text, const FieldStyle& style);
   void Count(unsigned kinds, std::string_view text);
   bool Has(unsigned kinds) const { return typed_ > 0 && texts_ == 0 && (kinds_ & kinds) != 0; }
   bool IsNumber() const;
@@ -108,6 +111,7 @@ class ColumnGuess {
   unsigned kinds_ = ~0U;  // The kinds that every value so far can be, but for those that can be none.
   bool is_json_ = false;
   bool null_words_ = false;
+  bool grouped_ = false;         // Some number has thousands separators beside its decimal mark.
   bool named_comma_ = false;     // The user has said that the decimal mark is a comma.
   bool may_be_grouped_ = false;  // The points may separate thousands.
   int64_t typed_ = 0;

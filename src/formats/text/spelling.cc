@@ -6,6 +6,7 @@
 #include <array>
 #include <ctime>
 
+#include "formats/text/scanning.h"
 #include "formats/text/spelled_moment.h"
 #include "values/calendar.h"
 
@@ -36,6 +37,24 @@ bool IsNullWord(std::string_view text) {
   return text.size() <= 4 && std::ranges::find(kWords, text) != kWords.end();
 }
 
+std::optional<std::string> Ungrouped(std::string_view text, char mark) {
+  static constexpr std::array<std::string_view, 6> kSeparators{".", ",", " ", "'", "\u00A0", "\u202F"};
+  std::string number = Take(text, '-') ? "-" : "";
+  const std::string_view first = TakeDigits(text);
+  if (first.empty() || first.size() > 3 || text.starts_with(mark)) return std::nullopt;
+  const auto* const separator =
+      std::ranges::find_if(kSeparators, [&](std::string_view each) { return text.starts_with(each); });
+  if (separator == kSeparators.end()) return std::nullopt;
+  number += first;
+  while (text.starts_with(*separator)) {
+    text.remove_prefix(separator->size());
+    const std::string_view group = TakeDigits(text);
+    if (group.size() != 3) return std::nullopt;
+    number += group;
+  }
+  return text.starts_with(mark) ? std::optional(number.append(text)) : std::nullopt;
+}
+
 Respeller::Respeller(const Spelling& named, const ColumnSpelling& found, const arrow::DataType& type) {
   if (type.id() == arrow::Type::STRING) return;
   found_ = found;
@@ -50,8 +69,9 @@ std::optional<std::string_view> Respeller::Standard(std::string_view field) {
     text_ = std::move(*standard);
     return text_;
   }
-  if (found_.decimal_comma) {
+  if (found_.decimal_comma || found_.grouped) {
     text_ = field;
+    if (found_.grouped) text_ = Ungrouped(field, found_.decimal_comma ? ',' : '.').value_or(text_);
     std::ranges::replace(text_, ',', '.');
     return text_;
   }

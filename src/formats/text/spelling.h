@@ -15,12 +15,18 @@ std::optional<std::string> ReadMoment(std::string_view text, const std::string& 
 // Whether programs write this for a missing value, as R writes NA. It means that only where it is no text.
 bool IsNullWord(std::string_view text);
 
+// The number without its thousands separators, if it has those and then a decimal `mark`, as 1.234,5 has.
+std::optional<std::string> Ungrouped(std::string_view text, char mark);
+
 // What the values of a column have shown about how it is written.
 struct ColumnSpelling {
   bool null_words = false;
   bool decimal_comma = false;
+  bool grouped = false;
   bool spelled_moments = false;  // As `SpelledMoment` has them.
   bool month_first = false;
+
+  bool operator==(const ColumnSpelling&) const = default;
 };
 
 // Gives the fields of a column the standard text of their type. A column that is read as text stays as it is.
@@ -29,9 +35,7 @@ class Respeller {
   // `named` outlives this.
   Respeller(const Spelling& named, const ColumnSpelling& found, const arrow::DataType& type);
 
-  bool changes_nothing() const {
-    return format_ == nullptr && !found_.null_words && !found_.decimal_comma && !found_.spelled_moments;
-  }
+  bool changes_nothing() const { return format_ == nullptr && found_ == ColumnSpelling(); }
   // Nothing for NULL. The text is valid until the next call.
   std::optional<std::string_view> Standard(std::string_view field);
 

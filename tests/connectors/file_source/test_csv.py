@@ -83,6 +83,7 @@ def test_names_the_option_that_gives_the_clean_table(save, read, content, option
         ("a,b\n1,2\n3,4\n\nx,y,z\n1,2,3\n4,5,6\n7,8,9\n", "line 5: the row"),
         ("Sales,,\n1,2,3\n4,5,6\n", "may not be the header"),
         ('a, b\n1, "x"\n2, "y" z\n', "line 3: the field"),
+        ("  1.5  2.5\n  3.5  4.5\n", "may not be the header"),
         ("1,x\n2,y\n", "--source-no-header"),
         (b"a\nok\n\xe9\n", "line 3: the text is not UTF-8"),
         ("", "is empty"),

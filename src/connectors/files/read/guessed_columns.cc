@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/hidden_values.h"
 #include "base/option_names.h"
 #include "base/strings.h"
 #include "values/decimal.h"
@@ -50,6 +51,15 @@ TypePtr TypeFor(const TableColumn& column, const ColumnGuess& own, const ColumnU
         ErrorKind::kSource,
         fmt::format("column {} has to be {}, but {}", column.name, TypeName(*use.type), doubt->question),
         doubt->hint);
+  }
+  // As text, every value would be unfit, and not just that one.
+  if (const std::optional<std::string> stray = own.StrayText()) {
+    throw Error(
+        ErrorKind::kSource,
+        fmt::format("column {} has to be {}, but holds {}", column.name, TypeName(*use.type),
+                    DataExcerpt(*stray)),
+        fmt::format("mend that value; if it stands for NULL, name it with {}, and add {} for empty fields",
+                    OptionName("source_null"), OptionSetting("source_null", "''")));
   }
   if (use.is_key) RefuseToJoinKeys(column.name, own, *use.type);
   return guess.Fits(*use.type) ? use.type : column.type;
