@@ -193,6 +193,12 @@ def test_json(page):
     assert counts(page.folder / "imports.duckdb") == {"people": 2, "nodes": 3, "names": 2}
 
 
+@following("csv.md")
+def test_csv(page):
+    page.follow()
+    assert counts(page.folder / "imports.duckdb") == {"sales": 3}
+
+
 @following("postgresql.md")
 def test_postgresql(page, on_postgres):
     page.follow()
