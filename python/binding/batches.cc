@@ -10,6 +10,7 @@
 #include "binding/one_table.h"
 #include "binding/python_values.h"
 #include "values/arrow_status.h"
+#include "values/geometry/geometry.h"
 #include "values/text_table.h"
 
 namespace headrace::python {
@@ -66,8 +67,10 @@ void Batches::Add(const BatchPtr& batch) {
   batches_.push_back(Portable(*batch, schema_));
 }
 
-DestinationOpener Batches::AsDestination() {
-  return OneTable({.name = "Arrow", .names_ignore_case = false},
+DestinationOpener Batches::AsDestination(bool for_frames) {
+  return OneTable({.name = for_frames ? "a frame" : "Arrow",
+                   .names_ignore_case = false,
+                   .stored_type = for_frames ? WithoutGeometry : nullptr},
                   [this](const SchemaPtr& schema, const DestinationOptions&) {
                     return std::make_unique<CollectingStage>(*schema, *this);
                   });

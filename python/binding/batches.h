@@ -14,8 +14,9 @@ class Batches {
  public:
   // Adds a batch, which must have the types of the first.
   void Add(const BatchPtr& batch);
-  // A destination that commits its rows to this object, which outlives it.
-  DestinationOpener AsDestination();
+  // A destination that commits its rows to this object, which outlives it. pandas and Polars have no place
+  // for a reference system, so `for_frames` asks for geometries in their source's plain form.
+  DestinationOpener AsDestination(bool for_frames);
 
   // Each column's name and type.
   std::vector<std::pair<std::string, std::string>> Fields() const;

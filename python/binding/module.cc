@@ -137,7 +137,8 @@ void BindResults(nb::module_& module) {
   nb::class_<Batches>(module, "Batches")
       .def(nb::init<>())
       .def(
-          "sink", [](Batches& batches) { return Sink{batches.AsDestination()}; }, nb::keep_alive<0, 1>())
+          "sink", [](Batches& batches, bool for_frames) { return Sink{batches.AsDestination(for_frames)}; },
+          nb::keep_alive<0, 1>())
       .def("fields", &Batches::Fields)
       .def("text", [](const Batches& batches) { return TextOf(batches.Text()); })
       .def("rows", &Batches::Rows)

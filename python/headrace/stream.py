@@ -30,15 +30,15 @@ class Stream:
 
     def to_arrow(self) -> Any:
         """A `pyarrow.Table`."""
-        return _consumers.to_arrow(self._read_all())
+        return _consumers.to_arrow(self._read_all(for_frames=False))
 
     def to_pandas(self) -> Any:
         """A `pandas.DataFrame` with Arrow's types."""
-        return _consumers.to_pandas(self._read_all())
+        return _consumers.to_pandas(self._read_all(for_frames=True))
 
     def to_polars(self) -> Any:
         """A `polars.DataFrame`."""
-        return _consumers.to_polars(self._read_all())
+        return _consumers.to_polars(self._read_all(for_frames=True))
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         """Starts reading, a few batches ahead of the consumer."""
@@ -72,9 +72,9 @@ class Stream:
         finally:
             del _producers[threading.current_thread()]
 
-    def _read_all(self) -> _native.Batches:
+    def _read_all(self, for_frames: bool) -> _native.Batches:
         batches = _native.Batches()
-        self._read(batches.sink())
+        self._read(batches.sink(for_frames))
         return batches
 
     def _read(self, sink: _native.Sink, job: _native.Job | None = None) -> None:

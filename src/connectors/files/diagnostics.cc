@@ -67,12 +67,6 @@ std::string UserName() {
   return found == nullptr ? std::to_string(::geteuid()) : found->pw_name;
 }
 
-std::string ShellWord(const std::string& text) {
-  std::string word = "'";
-  for (const char c : text) word += c == '\'' ? std::string("'\\''") : std::string(1, c);
-  return word + "'";
-}
-
 constexpr int kFolderAccess = R_OK | W_OK | X_OK;
 
 bool MayAccess(const fs::path& path, int mode) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "api/untyped.h"
 #include "base/strings.h"
 #include "clients/duckdb/scan/scan_dialect.h"
 #include "clients/duckdb/scan/scan_engine.h"
@@ -30,6 +31,11 @@ std::optional<std::string> FindName(const std::vector<FrameTable>& tables, const
         tables, [&](const FrameTable& table) { return EqualIgnoringCase(table.name, typed.text); });
   }
   return found == tables.end() ? std::nullopt : std::optional(found->name);
+}
+
+// Frames hold text in place of types that they lack, and pandas holds integers with NULLs as doubles.
+bool MayStandIn(const arrow::DataType& type) {
+  return type.id() == arrow::Type::STRING || type.id() == arrow::Type::DOUBLE;
 }
 
 class FramesDialect final : public duckdb::ScanDialect {
@@ -59,10 +65,11 @@ class FramesDialect final : public duckdb::ScanDialect {
                                                            .estimated_bytes = table.frame->bytes()});
       for (const auto& field : table.frame->schema().fields()) {
         const TypePtr type = NearestType(*field->type());
-        relation.columns.push_back({.name = field->name(),
-                                    .source_type = TypeName(*type),
-                                    .type = type,
-                                    .expression = Quote(field->name())});
+        relation.columns.push_back(
+            {.name = field->name(),
+             .source_type = MayStandIn(*type) ? std::string(kUntyped) : TypeName(*type),
+             .type = type,
+             .expression = Quote(field->name())});
       }
     }
     return relations;

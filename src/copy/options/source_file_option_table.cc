@@ -62,7 +62,9 @@ OptionGroup ReadFileOptions() {
        {"source_skip_last_rows", "COUNT",
         "Lines to leave out at the end of each CSV file, such as a total. Blank ones do not count",
         kConnecting, [](Text value, Options& o) { o.source_files.skip_last_rows = ParseCount(value, 0); }},
-       {"source_json_rows", "KEY", "The key of a JSON document whose array holds the rows, such as data",
+       {"source_json_rows", "KEY",
+        "The key of the array that holds a JSON document's rows, such as data or hits.hits, or . for the "
+        "document itself",
         kConnecting, [](Text value, Options& o) { o.source_files.json_rows = value; }},
        {"source_unite", "", "Read files as one table even if they have few columns in common", kConnecting,
         [](Text, Options& o) { o.source_files.unite = true; }},

@@ -8,6 +8,8 @@
 #include <map>
 #include <set>
 
+#include "api/untyped.h"
+
 namespace headrace {
 
 void NumberCaseTwins(std::vector<ColumnPlan>& plan, const SchemaPtr& existing, const NameFold& fold,
@@ -20,7 +22,7 @@ void NumberCaseTwins(std::vector<ColumnPlan>& plan, const SchemaPtr& existing, c
   std::set<std::string> taken;
   std::map<std::string, std::vector<ColumnPlan*>> groups;
   for (ColumnPlan& column : plan) {
-    const bool is_from_text = column.read && column.read->column.source_type == "untyped";
+    const bool is_from_text = column.read && IsUntyped(column.read->column);
     if (is_from_text && column.name.empty()) {
       column.name = "unnamed";
       notices.emplace_back("the column without a name is called unnamed");

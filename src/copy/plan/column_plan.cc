@@ -10,6 +10,7 @@
 #include <set>
 
 #include "api/generated_column.h"
+#include "api/untyped.h"
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/strings.h"
@@ -31,9 +32,6 @@ namespace {
 bool IsText(const TypePtr& type) { return type->id() == arrow::Type::STRING; }
 bool IsBinary(const TypePtr& type) { return type->id() == arrow::Type::BINARY; }
 bool IsNumber(const TypePtr& type) { return arrow::is_numeric(type->id()) || AsDecimal(*type) != nullptr; }
-
-// Whether the column comes from text files, so that its type is only a guess.
-bool IsUntyped(const Column& column) { return column.source_type == "untyped"; }
 
 // Whether `a` and `b` differ at most in the precision and scale of a decimal.
 bool BothDecimal(const TypePtr& a, const TypePtr& b) {

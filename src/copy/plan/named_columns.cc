@@ -61,6 +61,7 @@ void NameTypes(const Relation& relation, const Options& options, const SqlText& 
       throw Error(ErrorKind::kUsage,
                   fmt::format("{} names {} twice", OptionName("custom_schema"), column.name));
     planned.named = true;
+    planned.as_snowpark = field.as_snowpark;
     planned.not_null = field.not_null;
     planned.ReadAs(column, field.For(column.type));
     if (!CanConvert(*planned.read->type, *planned.type)) {

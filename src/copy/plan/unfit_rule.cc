@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/strings.h"
+#include "copy/plan/snowpark_types.h"
 #include "copy/privacy/hashed_text.h"
 
 namespace headrace {
@@ -57,7 +58,7 @@ Error Refusal(const ColumnPlan& column, const Unfit& unfit, const std::string& o
 UnfitAction DecideUnfit(const ColumnPlan& column, const Unfit& unfit, OnUnfit policy,
                         std::string_view too_late) {
   if (unfit.count == 0) return UnfitAction::kNone;
-  if (HashesAnyValue(column) && too_late.empty()) return UnfitAction::kUseText;
+  if ((HashesAnyValue(column) || WiderIntegerType(column)) && too_late.empty()) return UnfitAction::kUseText;
   if (policy == OnUnfit::kNull) {
     // In a list or a struct only the unfit part becomes NULL.
     if (column.not_null && !arrow::is_nested(column.type->id())) throw NullNotAllowed(column);
@@ -77,6 +78,10 @@ UnfitAction SettleUnfit(ColumnPlan& column, const Unfit& unfit, OnUnfit policy,
   if (column.hasher) {
     const bool as_bytes = unfit.not_text || column.read->form == Form::kText || HoldsBytes(*source.type);
     column.read = ColumnRead::Of(source, as_bytes ? Form::kBytes : Form::kText);
+    return action;
+  }
+  if (const TypePtr wider = WiderIntegerType(column)) {
+    column.ReadAs(source, wider);
     return action;
   }
   column.ReadAs(source, FallbackFor(unfit));

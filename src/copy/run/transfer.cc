@@ -11,6 +11,7 @@
 
 #include "base/hidden_values.h"
 #include "copy/plan/fit.h"
+#include "copy/plan/snowpark_types.h"
 #include "copy/plan/unfit_rule.h"
 #include "copy/privacy/column_hasher.h"
 #include "copy/verify/reprinted_json.h"
@@ -58,8 +59,8 @@ void Transfer::Part::Accept(const BatchPtr& batch, std::span<const Unfit> unfit)
     } else if (HasOpenScale(column)) {
       stats[index].Measure(*array);
     } else {
-      array =
-          RemoveUnfit(Convert(array, column.type, stats[index].unfit), setup.destination, stats[index].unfit);
+      array = RemoveUnfit(ConvertAsPlanned(array, column, stats[index].unfit), setup.destination,
+                          stats[index].unfit);
     }
   }
 

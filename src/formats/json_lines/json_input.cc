@@ -65,7 +65,7 @@ JsonInput::JsonInput(const FileAccess& access) : JsonInput(access, 0, access.ent
   if (buffer_.starts_with(kByteOrderMark)) start_ = kByteOrderMark.size();
   // Plain English in UTF-16 is valid UTF-8 too.
   if (buffer_.substr(start_, 2).find('\0') != std::string::npos)
-    throw ErrorAt(0, "it starts with a NUL character, as UTF-16 does", EncodingHint());
+    throw ErrorAt(0, "it starts with a NUL character, as UTF-16 does", EncodingHint(access_));
   for (int64_t lines = access.options.files.skip_rows.value_or(0); lines > 0;) {
     // A carriage return at the very end may be half of a line break.
     const size_t end = std::string_view(buffer_).substr(0, checked_).find_first_of("\r\n", start_);
@@ -125,7 +125,7 @@ bool JsonInput::ReadMore() {
     if (ended_ && std::none_of(fresh + result.count, fresh + size, is_ascii))
       throw CutOffError(buffer_position_ + static_cast<int64_t>(checked_ + result.count));
     throw ErrorAt(buffer_position_ + static_cast<int64_t>(checked_ + result.count), "the text is not UTF-8",
-                  EncodingHint());
+                  EncodingHint(access_));
   }
   FindLineEnd(std::exchange(checked_, checked_ + size));
   return true;

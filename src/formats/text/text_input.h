@@ -1,15 +1,13 @@
 #pragma once
 
-#include <arrow/io/type_fwd.h>
-#include <arrow/util/type_fwd.h>
-
-#include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "base/error.h"
 #include "formats/input_file.h"
+#include "formats/text/text_stream.h"
 
 namespace headrace::files {
 
@@ -28,8 +26,6 @@ class TextInput {
   void Consume(size_t bytes);
   // Adds lines to `text()`. False at the end of the file.
   bool ReadMore();
-  // Takes the next line, without its break. Nothing at the end of the file.
-  std::optional<std::string_view> TakeLine();
   // Whether the file itself lacks the last line break. Known once it is read to its end.
   bool unended() const { return unended_; }
 
@@ -44,26 +40,16 @@ class TextInput {
   Error ErrorAt(const char* at, std::string_view message, std::string_view hint = {}) const;
 
  private:
-  class Decoder;
-  class ReadAhead;
-
   void Open(int64_t begin, int64_t end);
   bool Fill();
-  int64_t ReadBytes(int64_t most, char* out);
   size_t SettledLines() const;
-  Error NotUtf8(const char* at);
-  bool CanSeek() const;
   int64_t position() const { return buffer_position_ + static_cast<int64_t>(start_); }
 
   FileAccess access_;
-  std::unique_ptr<arrow::util::Codec> codec_;
-  std::shared_ptr<arrow::io::InputStream> stream_;
-  std::unique_ptr<ReadAhead> ahead_;
-  std::unique_ptr<Decoder> decoder_;
+  std::optional<TextStream> stream_;
   int64_t end_ = 0;         // The offset in the file at which reading ends.
   int64_t last_lines_ = 0;  // The lines at the end that are left out.
   bool is_split_ = false;
-  bool ended_ = false;
   bool unended_ = false;
 
   std::string buffer_;

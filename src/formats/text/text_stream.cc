@@ -125,9 +125,28 @@ int64_t LongestRow(const FileAccess& access) {
   return std::clamp(access.options.session.memory_limit / 8, 16 * kTextBlockBytes, int64_t{256} << 20);
 }
 
-std::string EncodingHint() {
-  return fmt::format("name its encoding, as in {} or {}", OptionSetting("source_encoding", "windows-1252"),
-                     OptionSetting("source_encoding", "utf-16"));
+std::string EncodingHint(const FileAccess& access) {
+  static constexpr std::string_view kNotInWindows1252 = "\x81\x8D\x8F\x90\x9D";
+  const auto naming = [](std::string_view example) {
+    return fmt::format("name its encoding, as in {}", OptionSetting("source_encoding", example));
+  };
+  TextStream stream(access, 0, access.entry.size);
+  std::string block;
+  stream.AppendTo(block);
+  const std::string start = block.substr(0, 2);
+  if (start == "\xFF\xFE" || start == "\xFE\xFF") return naming("utf-16");
+  if (const size_t nul = start.find('\0'); nul != std::string::npos)
+    return naming(nul == 0 ? "utf-16be" : "utf-16le");
+  while (!block.empty()) {
+    if (std::ranges::any_of(kNotInWindows1252, [&](char c) { return block.find(c) != std::string::npos; })) {
+      return naming("latin1") +
+             ", which reads any bytes; check the accents then, as it may be another, such as macintosh or "
+             "cp850";
+    }
+    block.clear();
+    stream.AppendTo(block);
+  }
+  return naming("windows-1252");
 }
 
 void RefuseOtherFormats(std::string_view start) {

@@ -11,8 +11,8 @@
 
 namespace headrace::files {
 
-inline constexpr int64_t kTextBlockBytes = 128
-                                           << 10;  // A block and its fields stay in the processor's cache.
+// A block and its fields stay in the processor's cache.
+inline constexpr int64_t kTextBlockBytes = 128 << 10;
 
 // The bytes of a text file, unpacked, and turned into UTF-8 if the options name an encoding.
 class TextStream {
@@ -44,8 +44,9 @@ bool CanSeek(const FileAccess& access);
 // The most bytes that a row may have.
 int64_t LongestRow(const FileAccess& access);
 
-// The hint for text that is not UTF-8.
-std::string EncodingHint();
+// The hint for a file that is not UTF-8. It names an encoding in which all of the file can be read, though
+// only the user can know that it is the right one.
+std::string EncodingHint(const FileAccess& access);
 // Throws if the first bytes of a file show that it is not text.
 void RefuseOtherFormats(std::string_view start);
 

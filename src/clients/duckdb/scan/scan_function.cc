@@ -10,7 +10,7 @@
 #include "base/strings.h"
 #include "clients/duckdb/encode.h"
 #include "clients/duckdb/feed.h"
-#include "clients/duckdb/types.h"
+#include "clients/duckdb/geometry.h"
 
 namespace headrace::duckdb {
 namespace {
@@ -97,7 +97,7 @@ struct ScanFunction::Callbacks {
                     fmt::format("SQL cannot tell the column {} from the others", Excerpt(name)),
                     "rename it at the source, or copy the table without SQL");
       }
-      nulls.push_back("NULL::" + TypeSql(*field->type()));
+      nulls.push_back("NULL::" + ScannedTypeSql(*field->type()));
     }
     const std::scoped_lock lock(function.mutex_);
     for (size_t i = 0;

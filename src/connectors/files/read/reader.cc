@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "connectors/files/read/sql/scan_call.h"
+#include "connectors/files/read/sql/table_scans.h"
 #include "values/columns.h"
 #include "values/convert.h"
 #include "values/decimal.h"
@@ -61,7 +61,7 @@ class FileConnection final : public Connection {
       const arrow::FieldVector fields = FieldsOf(tables_, *request.relation, request.columns);
       if (!NeedsSql(*request.relation, *request.range, fields)) {
         const FileTable& table = tables_.Open(request.relation->selection.table->name);
-        table.Read(SplitRangeOf(table, *request.range), fields,
+        table.Read(SplitRangeOf(*request.range), fields,
                    [&](const BatchPtr& batch) { Send(*batch, {}, request.columns, limits.rows, sink); });
         return;
       }

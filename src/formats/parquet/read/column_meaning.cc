@@ -1,7 +1,6 @@
 #include "formats/parquet/read/column_meaning.h"
 
 #include <arrow/buffer.h>
-#include <arrow/extension/fixed_shape_tensor.h>
 #include <arrow/type.h>
 #include <arrow/type_traits.h>
 #include <arrow/util/key_value_metadata.h>
@@ -22,6 +21,7 @@
 #include "formats/parquet/read/variant.h"
 #include "values/array_view.h"
 #include "values/column_builder.h"
+#include "values/extensions.h"
 
 namespace headrace::files {
 namespace {
@@ -105,23 +105,6 @@ json FooterJson(const parquet::FileMetaData& footer, std::string_view key) {
   const auto& entries = footer.key_value_metadata();
   const int index = entries ? entries->FindKey(key) : -1;
   return index < 0 ? json() : json::parse(entries->value(index), nullptr, /*allow_exceptions=*/false);
-}
-
-// The name of a field's extension type, or empty. Arrow leaves the name of an extension that it does not know
-// in the field's metadata.
-std::string ExtensionOf(const arrow::Field& field) {
-  if (field.type()->id() == arrow::Type::EXTENSION)
-    return static_cast<const arrow::ExtensionType&>(*field.type()).extension_name();
-  return field.metadata() ? field.metadata()->Get("ARROW:extension:name").ValueOr("") : "";
-}
-
-// Whether the stored values say all that the extension's do.
-bool IsPlainExtension(const std::string& name, const arrow::DataType& type) {
-  if (type.id() == arrow::Type::EXTENSION && name == "arrow.fixed_shape_tensor")
-    return static_cast<const arrow::extension::FixedShapeTensorType&>(type).ndim() == 1;
-  const arrow::Type::type stored = StorageOf(type).id();
-  return IsUuid(type) || name.starts_with("geoarrow.") || name.starts_with("datasets.features.") ||
-         arrow::is_base_binary_like(stored) || arrow::is_binary_view_like(stored);
 }
 
 // A nested type of the same kind with other parts.

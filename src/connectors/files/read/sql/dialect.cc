@@ -4,11 +4,12 @@
 
 #include <utility>
 
+#include "api/untyped.h"
 #include "base/strings.h"
-#include "clients/duckdb/sql_text.h"
+#include "clients/duckdb/scan/scan_dialect.h"
 #include "connectors/files/read/reader.h"
 #include "connectors/files/read/sql/hidden_columns.h"
-#include "connectors/files/read/sql/scan_call.h"
+#include "connectors/files/read/sql/table_scans.h"
 
 namespace headrace::files {
 namespace {
@@ -37,17 +38,13 @@ class Catalog final : public FileCatalog {
   const SqlText& dialect_;
 };
 
-class FilesDialect final : public Dialect, public duckdb::DuckDbSql {
+// A table's snapshot is its listing, which every read is checked against.
+class FilesDialect final : public duckdb::ScanDialect {
  public:
   explicit FilesDialect(std::shared_ptr<FileTables> tables)
       : tables_(std::move(tables)), catalog_(std::make_unique<Catalog>(*tables_, *this)) {}
 
   FileCatalog* file_catalog() const override { return catalog_.get(); }
-
-  // Files may have columns that differ only in case, and quotes tell those apart.
-  bool Matches(const NamePart& typed, std::string_view name) const override {
-    return SqlText::Matches(typed, name);  // NOLINT(bugprone-parent-virtual-call)
-  }
 
   // A guessed column that is wanted as it was written comes from a second column of the scan.
   std::string ReadQuery(const Relation& relation, const Range& range,
@@ -57,15 +54,12 @@ class FilesDialect final : public Dialect, public duckdb::DuckDbSql {
     std::vector<ColumnRead> reads(columns.begin(), columns.end());
     for (size_t i = 0; i < reads.size(); ++i) {
       if (!fields[i] || SameType(*fields[i]->type(), *reads[i].column.type)) continue;
-      const std::string& name = relation.selection.table->name;
-      reads[i].column.expression = Quote(ScanCall::WrittenName(fields[i]->name()));
-      scanned.from = ScanCall{SplitRangeOf(tables_->Open(name), range), true, name}.Sql();
+      reads[i].column.expression = Quote(WrittenName(fields[i]->name()));
+      duckdb::ScanCall call = duckdb::ScanCall::Of(relation.selection.table->name, range);
+      call.with_extras = true;
+      scanned.from = call.Sql();
     }
     return SqlText::ReadQuery(relation, scanned, reads);
-  }
-
-  std::vector<Column> DescribeQuery(Connection& connection, const std::string& query) override {
-    return duckdb::DescribeColumns(connection, query);
   }
 
   // A query gets the notices of all tables that have been opened, since it may have read any.
@@ -93,18 +87,18 @@ class FilesDialect final : public Dialect, public duckdb::DuckDbSql {
     std::vector<Relation> relations;
     for (const TableName& name : names) {
       const FileTable& table = tables_->Open(name.name);
-      Relation& relation =
-          relations.emplace_back(Relation{.from = ScanCall{table.whole(), false, name.name}.Sql(),
-                                          .estimated_rows = table.rows(),
-                                          .estimated_bytes = table.bytes(),
-                                          .notices = table.notices()});
+      Relation& relation = relations.emplace_back(Relation{.from = duckdb::ScanCall{name.name}.Sql(),
+                                                           .estimated_rows = table.rows(),
+                                                           .estimated_bytes = table.bytes(),
+                                                           .notices = table.notices()});
       for (size_t i = 0; const std::string& sql_name : SqlNames(table.columns())) {
         const TableColumn& column = table.columns()[i++];
         if (column.hidden) continue;
-        relation.columns.push_back({.name = column.name,
-                                    .source_type = column.guessed ? "untyped" : TypeName(*column.type),
-                                    .type = column.type,
-                                    .expression = Quote(sql_name)});
+        relation.columns.push_back(
+            {.name = column.name,
+             .source_type = column.guessed ? std::string(kUntyped) : TypeName(*column.type),
+             .type = column.type,
+             .expression = Quote(sql_name)});
       }
     }
     return relations;
@@ -124,18 +118,6 @@ class FilesDialect final : public Dialect, public duckdb::DuckDbSql {
     }
     return provenance;
   }
-
-  // Files have no transactions. A table's snapshot is its listing, which every read is checked against.
-  Snapshot BeginSnapshot(Connection& /*connection*/, std::span<const Selection> /*selections*/,
-                         const SessionOptions& options) override {
-    // What init statements make or set may belong to the one session that ran them.
-    return {.token = "listed", .private_to_session = !options.init_statements.empty()};
-  }
-  bool JoinSnapshot(Connection& /*connection*/, const Snapshot& /*snapshot*/,
-                    const SessionOptions& /*options*/) const override {
-    return true;
-  }
-  void EndSnapshot(Connection& /*connection*/) const override {}
 
   std::vector<Range> Split(Connection& /*connection*/, const Relation& relation, int workers) override {
     const std::string& name = relation.selection.table->name;
