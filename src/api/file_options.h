@@ -49,7 +49,8 @@ struct SourceCsvOptions {
   std::optional<char> delimiter;
   std::optional<char> quote = '"';  // Nothing if fields are never quoted.
   std::optional<char> escape;
-  std::vector<std::string> nulls;  // The texts that mean NULL. If there are none, an empty field does.
+  std::vector<std::string>
+      nulls;  // The texts that mean NULL. By default an empty field, and NA outside text.
   bool quoted_nulls = false;
   std::optional<bool> header;
   std::optional<EmptyRows> empty_rows;

@@ -10,7 +10,7 @@
 // The Arrow types in which sources and destinations meet. Sources produce no others:
 //   bool, int8 to int64, uint8 to uint64, float32, float64, DecimalOf(p, s), utf8, binary, JsonType(),
 //   UuidType(), date32, time64[us], timestamp[us or ns] without a zone or in "UTC", month_day_nano_interval,
-//   and lists (ListOf), structs and maps of these. Every field is nullable.
+//   lists (ListOf), structs and maps of these, and geometry/geometry.h's type. Every field is nullable.
 namespace headrace {
 
 using TypePtr = std::shared_ptr<arrow::DataType>;

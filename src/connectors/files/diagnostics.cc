@@ -18,6 +18,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/os/shell_word.h"
 #include "connectors/files/read/paths.h"
 #include "formats/file_kind.h"
 #include "lake/hive_path.h"

@@ -16,7 +16,7 @@ namespace headrace {
 enum class UnfitAction {
   kNone,       // Every value fits.
   kWriteNull,  // The column keeps its type, and has NULL in their place.
-  kUseText,    // The column becomes text, or bytes if some value is not text.
+  kUseText,    // The column is read again in a type that holds more: as a rule text, or else bytes.
 };
 
 // Decides what follows from a column's unfit values, or throws kValue if the policy or the column allows
