@@ -49,8 +49,7 @@ struct SourceCsvOptions {
   std::optional<char> delimiter;
   std::optional<char> quote = '"';  // Nothing if fields are never quoted.
   std::optional<char> escape;
-  std::vector<std::string>
-      nulls;  // The texts that mean NULL. By default an empty field, and NA outside text.
+  std::vector<std::string> nulls;  // The texts that mean NULL, in place of an empty field and NA.
   bool quoted_nulls = false;
   std::optional<bool> header;
   std::optional<EmptyRows> empty_rows;

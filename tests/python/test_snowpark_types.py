@@ -7,8 +7,8 @@ import headrace
 import pytest
 
 
-def snowparks(name, **members):
-    return type(name, (), {"__module__": "snowflake.snowpark.types", **members})()
+def snowparks(kind, **members):
+    return type(kind, (), {"__module__": "snowflake.snowpark.types", **members})()
 
 
 def read(session, source, value, datatype):
