@@ -199,9 +199,10 @@ void BindSession(nb::module_& module) {
       .def(
           "create_view",
           [](WarehouseSession& session, const std::string& name, const std::string& query, const Job& job) {
-            return session.CreateView(name, query, job.stop.get_token());
+            session.CreateView(name, query, job.stop.get_token());
           },
           WithoutGil())
+      .def("view_key", &WarehouseSession::ViewKey)
       .def("with_parameters", &WarehouseSession::WithParameters)
       .def("system", &WarehouseSession::System)
       .def("fragment", &WarehouseSession::Fragment)

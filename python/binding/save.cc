@@ -56,6 +56,12 @@ WarehouseRows Fitted(WarehouseConnection& connection, const WarehouseDialect& di
     const Column& target = targets[values.size()];
     std::string value = dialect.Quote(result.name);
     if (!SameType(*result.arrow_type, *target.type)) {
+      // The cast would spell the bytes out, and could be undone, so the check below would pass.
+      if (result.arrow_type->id() == arrow::Type::BINARY && target.type->id() == arrow::Type::STRING) {
+        throw Error(ErrorKind::kValue,
+                    fmt::format("column {} holds bytes, and the table's is text", result.name),
+                    "decode them first");
+      }
       CheckFit(connection, dialect, {.from = from}, arrow::Field(result.name, result.arrow_type), target);
       value = fmt::format("CAST({} AS {})", value, target.source_type);
     }

@@ -207,12 +207,11 @@ void WarehouseSession::Save(SaveRequest request, const std::string& hidden_table
   if (!hidden || !WarehouseUse::TryDeferringCopy(this, save_by_renaming)) save();
 }
 
-std::string WarehouseSession::CreateView(const std::string& typed, const std::string& query,
-                                         const std::stop_token& stop) {
+void WarehouseSession::CreateView(const std::string& typed, const std::string& query,
+                                  const std::stop_token& stop) {
   const WarehouseUse use(stop);
   const std::string name = QuoteTable(typed);
-  const View view{Opened()->capabilities().names_ignore_case ? Lower(name) : name,
-                  fmt::format("CREATE OR REPLACE TEMPORARY VIEW {} AS {}", name, query)};
+  const View view{ViewKey(typed), fmt::format("CREATE OR REPLACE TEMPORARY VIEW {} AS {}", name, query)};
   WithConnection(stop, [&](Warehouse& /*warehouse*/, WarehouseConnection& connection) {
     const auto earlier = std::ranges::find(views_, view.key, &View::key);
     connection.Execute(view.statement);
@@ -230,7 +229,11 @@ std::string WarehouseSession::CreateView(const std::string& typed, const std::st
       views_.push_back(view);
     }
   });
-  return view.key;
+}
+
+std::string WarehouseSession::ViewKey(const std::string& typed) {
+  const std::string name = QuoteTable(typed);
+  return Opened()->capabilities().names_ignore_case ? Lower(name) : name;
 }
 
 std::string WarehouseSession::WithParameters(const std::string& sql,

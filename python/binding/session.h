@@ -37,8 +37,10 @@ class WarehouseSession {
   void Save(SaveRequest request, const std::string& hidden_table, const std::stop_token& stop);
 
   // Makes or replaces a temporary view, which lasts even if the connection is replaced. A failure leaves the
-  // view as it was. Returns one text for all spellings of the name.
-  std::string CreateView(const std::string& typed, const std::string& query, const std::stop_token& stop);
+  // view as it was.
+  void CreateView(const std::string& typed, const std::string& query, const std::stop_token& stop);
+  // One text for all spellings of a view's name.
+  std::string ViewKey(const std::string& typed);
 
   // The warehouse's name, as in "Snowflake".
   std::string System() { return Opened()->capabilities().name; }

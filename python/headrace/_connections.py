@@ -11,6 +11,7 @@ from typing import Any, Self
 from headrace import _native, _sqlalchemy
 from headrace._drivers import driver_for
 from headrace._drivers.base import Diagnosis, Driver, diagnosis
+from headrace._options import OptionValues
 from headrace.errors import ConnectionFailedError, Error, LoginError, UsageError
 
 _SECRET = re.compile("pass|pwd|secret|token|key", re.IGNORECASE)
@@ -20,10 +21,10 @@ class Connections:
     """The engine calls `open` and `release` on the thread that uses the connection.
 
     A connection is closed after use, unless it is the user's own: the factory returns it again and again, or
-    it holds work that is not committed. `sql` is all that the user gave to be run.
+    it holds work that is not committed. `options` are the run's.
     """
 
-    def __init__(self, factory: Any, parameters: Mapping[str, Any], sql: str) -> None:
+    def __init__(self, factory: Any, parameters: Mapping[str, Any], options: OptionValues) -> None:
         self._shared: list[Any] = []
         self._create: Callable[[], Any]
         self._pool: Any = None  # SQLAlchemy's, once a connection is known to come from one.
@@ -45,7 +46,7 @@ class Connections:
         for name, value in parameters.items():
             if isinstance(value, str) and value and _SECRET.search(name):
                 _native.register_secret(value)
-        self._sql = sql
+        self._options = options
         self._lock = threading.Lock()
         self._opening = threading.Lock()  # Makes a look at the pool and a checkout one step.
         self._held: dict[int, Driver | None] = {}  # By the id of the drivers' own connections.
@@ -105,8 +106,11 @@ class Connections:
         driver.disposable = is_unshared and driver.connection is given
         if is_first:
             self._first = driver
+        driver.in_owners_savepoint = _sqlalchemy.in_savepoint(given)
+        driver.session_changed = "session_init_statement" in self._options
         try:
-            driver.prepare(self._sql)
+            _sqlalchemy.refuse_translated(given, self._options.get("table", []))
+            driver.prepare(" ".join(text for texts in self._options.values() for text in texts))
         except BaseException:
             self.release(driver)
             raise
@@ -126,9 +130,14 @@ class Connections:
         connection = driver.given
         with suppress(Exception):
             driver.finish()
-        with suppress(Exception):
+        try:
             driver.restore()
+        except Exception:
+            driver.session_changed = True
         if self._owns_all or not (driver.guest or self._is_shared(connection)):
+            if driver.session_changed:
+                with suppress(Exception):
+                    _sqlalchemy.keep_out_of_pool(connection)
             with suppress(Exception):
                 connection.close()
         with self._lock:

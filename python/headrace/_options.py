@@ -5,6 +5,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from headrace._lacking import not_sql_text
 from headrace.errors import UsageError
 
 OptionValues = dict[str, list[str]]
@@ -19,8 +20,12 @@ def option_values(keywords: Mapping[str, object]) -> OptionValues:
             value = schema_text(value)
         if isinstance(value, Mapping | bytes):
             raise UsageError(f"{name} cannot be {type(value).__name__}; give a str, or a list of them")
-        items = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        texts = [_text(item) for item in items]
+        items = (
+            value
+            if isinstance(value, Iterable) and not isinstance(value, str) and not is_column(value)
+            else [value]
+        )
+        texts = [_text(_unless_expression(name, item)) for item in items]
         values[name] = [", ".join(texts)] if name == "select" and texts else texts
     return values
 
@@ -35,6 +40,21 @@ def schema_text(schema: Any, as_snowpark: bool = False) -> Any:
         as_snowpark = type(schema).__module__.startswith("snowflake.")
         schema = ", ".join(_field(field, as_snowpark) for field in schema.fields)
     return f"snowpark<{schema}>" if as_snowpark and schema and isinstance(schema, str) else schema
+
+
+def is_column(value: object) -> bool:
+    """Whether it is an expression of Snowpark's or Spark's."""
+    return any(cls.__name__ == "Column" and "sqlalchemy" not in cls.__module__ for cls in type(value).__mro__)
+
+
+def _unless_expression(name: str, value: Any) -> object:
+    if is_column(value):
+        raise not_sql_text(name, value)
+    if type(value).__module__.startswith("sqlalchemy.sql") and value.compile().params:
+        raise UsageError(
+            f"{name} has bound parameters, which its text lacks; write their values into the SQL"
+        )
+    return value
 
 
 def _text(value: object) -> str:

@@ -95,8 +95,7 @@ class Planner:
         with ExitStack() as stack:
             source: str | Connections
             if name in self._factories:
-                sql = " ".join(text for texts in options.values() for text in texts)
-                source = stack.enter_context(Connections(self._factories[name], {}, sql))
+                source = stack.enter_context(Connections(self._factories[name], {}, options))
             else:
                 source = name = _native.resolve_location(name)
 

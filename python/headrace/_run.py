@@ -46,9 +46,11 @@ class Request:
                 return self._run_on(os.fsdecode(self.source), sink, job)
             if _frames.has_frames(self.source):
                 frames, options = _frames.frames_of(self.source, self.options, job)
-                return replace(self, options=options)._run_on(frames, sink, job)
-            sql = " ".join(text for texts in self.options.values() for text in texts)
-            with Connections(self.source, self.connection_parameters or {}, sql) as connections:
+                summary = replace(self, options=options)._run_on(frames, sink, job)
+                for table in summary["tables"][:1]:
+                    table["notices"] += _frames.notices_of(self.source)
+                return summary
+            with Connections(self.source, self.connection_parameters or {}, self.options) as connections:
                 request = self
                 if self.renames_as_snowpark and connections.server() in ("", "sqlite"):
                     request = replace(self, options=self.options | option_values({"rename_columns": True}))

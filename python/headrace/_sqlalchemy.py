@@ -58,6 +58,31 @@ def pool_of(given: Any) -> Any:
     return getattr(pooled, "_pool", None) if _is(pooled, "PoolProxiedConnection") else None
 
 
+def in_savepoint(given: Any) -> bool:
+    return is_connection(given) and bool(given.in_nested_transaction())
+
+
+def keep_out_of_pool(given: Any) -> None:
+    """Has a pool close the connection in place of handing it out again, unless that is its only one."""
+    pool = pool_of(given)
+    if pool is not None and not _is(pool, *_SHARING_POOLS):
+        given.invalidate()
+
+
+def refuse_translated(given: Any, tables: list[str]) -> None:
+    """SQLAlchemy would take such a name for a table of another schema than the server does."""
+    connection = given.connection() if _is(given, "Session") else given
+    if not _is(connection, "Connection"):
+        return
+    schemas = connection.get_execution_options().get("schema_translate_map") or {}
+    for table in tables:
+        schema = table.rpartition(".")[0].strip('"') or None
+        if schemas.get(schema, schema) != schema:
+            raise UsageError(
+                f"schema_translate_map does not apply to {table}; name the table with its real schema"
+            )
+
+
 def refuse_to_send(factory: object, place: str) -> None:
     """An engine cannot be pickled, and its URL alone would lose its `connect_args` and events."""
     if engine_of(factory) or is_connection(factory):

@@ -81,9 +81,10 @@ class DataFrame:
         self, name: str | Iterable[str], *, comment: str | None = None, copy_grants: bool = False
     ) -> None:
         """Lets the session's SQL read these rows by a name. Snowpark's other parameters change nothing."""
+        typed = dotted_name(name)
         with Watch() as job:
-            key = self.session._native.create_view(dotted_name(name), self._query(), job)
-        self.session._viewed[key] = self._reads
+            self.session._native.create_view(typed, self._query(), job)
+        self.session._viewed[self.session._native.view_key(typed)] = self._reads
 
     createOrReplaceTempView = create_or_replace_temp_view  # noqa: N815
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Any, NoReturn, Self
 from headrace import _frames, _lacking, _native
 from headrace._drivers.base import packages_of
 from headrace._frames import local_data, objects
-from headrace._options import option_values, quoted, schema_text
+from headrace._options import is_column, option_values, quoted, schema_text
 from headrace._snowflake.load_sessions import DriverLoadSession, LoadSession, SnowparkLoadSession
 from headrace._watch import Watch
 from headrace.dataframe import DataFrame
-from headrace.errors import UsageError
+from headrace.errors import DestinationError, UnfitValueError, UsageError
 from headrace.reader import DataFrameReader
-from headrace.types import Location
+from headrace.types import Location, StructField, StructType
 from headrace.writer import dotted_name
 
 # The parameters of Snowpark's `write_pandas` that only tune its upload.
@@ -69,8 +69,7 @@ class Session:
         if not isinstance(data, list | tuple):
             raise UsageError(f"create_dataframe takes a frame or a list of rows, not {type(data).__name__}")
         fields = [] if types is None else _native.fields_of_schema(schema_text(types))
-        as_json = [name for name, datatype in fields if datatype == "JSON"]
-        rows = local_data.batches_of_rows(data, [name for name, _ in fields] or names, as_json)
+        rows = local_data.batches_of_rows(data, [name for name, _ in fields] or names, dict(fields))
         return self._stored_frame(rows, types, None)
 
     createDataFrame = create_dataframe  # noqa: N815
@@ -108,7 +107,13 @@ class Session:
             self._require_database(database)
         name = ".".join(quoted(part) if quote_identifiers else part for part in (schema, table_name) if part)
         mode = "append" if not overwrite else "overwrite" if auto_create_table else "truncate"
+        if self._native.view_key(name) in self._viewed:
+            raise UsageError(
+                f"{table_name} is a temporary view of the session; write to a table of another name"
+            )
         rows = self._stored_frame(df, None, None)
+        if mode != "overwrite":
+            rows = self._with_times_of(name, rows)
         rows.write._save(name, _native.SaveMode[mode], by_name=True, must_exist=not auto_create_table)
         return self.table(name)
 
@@ -144,6 +149,25 @@ class Session:
         return stored._derive(
             ", ".join(f"{quote(quoted(old))} AS {quote(quoted(new))}" for old, new in pairs)
         )
+
+    def _with_times_of(self, table: str, rows: DataFrame) -> DataFrame:
+        """Reads the text that a frame has for times outside its range, which the warehouse's casts cannot."""
+        texts = {
+            field.name.casefold(): field for field in rows.schema if field.datatype.startswith("VARCHAR")
+        }
+        try:
+            held = self.table(table).schema.fields if texts else []
+        except DestinationError:  # The save makes the table, or says what is wrong.
+            return rows
+        times = [
+            StructField(texts[field.name.casefold()].name, field.datatype)
+            for field in held
+            if field.name.casefold() in texts and field.datatype.startswith(("DATE", "TIME", "INTERVAL"))
+        ]
+        try:
+            return self._stored_frame(rows, StructType(times), None) if times else rows
+        except (UnfitValueError, UsageError):  # The warehouse may know the spelling.
+            return rows
 
     def _require_database(self, database: str) -> None:
         function = "current_database" if self._native.system() == "Snowflake" else "current_catalog"
@@ -201,6 +225,8 @@ def _check_upload_settings(method: str, settings: Mapping[str, object]) -> None:
 
 def _parameter(place: str, value: object) -> tuple[str, str | None]:
     """The value's type and its exact text."""
+    if is_column(value):
+        raise _lacking.no_column_objects()
     words, (plain,) = objects.typed(place, [value])
     if "<" in words or words == "json":
         raise UsageError(

@@ -6,7 +6,9 @@
 #include <arrow/util/float16.h>
 #include <fmt/format.h>
 
+#include <cmath>
 #include <functional>
+#include <limits>
 #include <utility>
 #include <vector>
 
@@ -167,6 +169,20 @@ Converter ThroughText(const DataType& from, const DataType& to) {
   };
 }
 
+// The shortest text of a large float may end in zeros that are not its digits, as that of 2^62 does.
+template <typename Float>
+Converter FloatToExact(const DataType& from, const DataType& to) {
+  return [convert = ThroughText(from, to)](const ArrayData& array, int64_t row, ColumnBuilder& out) {
+    constexpr auto kAllDigitsBelow = static_cast<Float>(int64_t{1} << std::numeric_limits<Float>::digits);
+    const Float value = array.GetValues<Float>(1)[row];
+    if (std::abs(value) <= kAllDigitsBelow ||
+        ParseDecimal(FormatValue(array, row)) == ParseDecimal(fmt::format("{:.0f}", value))) {
+      return convert(array, row, out);
+    }
+    out.Reject(FormatValue(array, row), "is a float too large to have all the digits of a whole number");
+  };
+}
+
 // Multiplies a count of coarse ticks, for the time types that have no text of their own here.
 template <typename From>
 Converter ToFinerTicks(int64_t factor) {
@@ -229,6 +245,10 @@ Converter ValueConverter(const DataType& from, const DataType& to) {
   if (AsDecimal(to) != nullptr &&
       (arrow::is_integer(from.id()) || (AsDecimal(from) && from.byte_width() <= 16))) {
     return ToDecimal(from);
+  }
+  if (arrow::is_integer(to.id()) || AsDecimal(to) != nullptr) {
+    if (from.id() == Type::FLOAT) return FloatToExact<float>(from, to);
+    if (from.id() == Type::DOUBLE) return FloatToExact<double>(from, to);
   }
   if (from.id() == Type::FLOAT && to.id() == Type::DOUBLE) {
     return [](const ArrayData& array, int64_t row, ColumnBuilder& out) {

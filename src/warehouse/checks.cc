@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/strings.h"
+#include "values/widening.h"
 
 namespace headrace {
 namespace {
@@ -141,12 +142,15 @@ void CheckFit(WarehouseConnection& connection, const WarehouseDialect& dialect, 
               const arrow::Field& field, const Column& column) {
   const std::optional<std::string> unfit = FindUnfit(connection, dialect, rows, field, column);
   if (!unfit) return;
-  throw Error(
-      ErrorKind::kValue,
-      fmt::format("column {} has the value {}, which its type {} cannot hold", column.name, Excerpt(*unfit),
-                  column.source_type),
-      fmt::format("change the column's type to {}; {} would lose the rows that this run does not read",
-                  dialect.TypeSql(*field.type()), OptionSetting("mode", "replace")));
+  // The type of the new rows alone might round those that the table has.
+  const TypePtr common = CommonType(column.type, field.type());
+  const bool can_widen = common && dialect.TypeSql(*common) != column.source_type;
+  throw Error(ErrorKind::kValue,
+              fmt::format("column {} has the value {}, which its type {} cannot hold", column.name,
+                          Excerpt(*unfit), column.source_type),
+              fmt::format("{}; replacing the table would lose the rows that this run does not read",
+                          can_widen ? "change the column's type to " + dialect.TypeSql(*common)
+                                    : "change the new values to fit, or write them to another table"));
 }
 
 }  // namespace headrace

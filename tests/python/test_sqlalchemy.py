@@ -95,3 +95,37 @@ def test_mysql_is_read_in_the_binary_protocol_and_can_be_stopped(mysql, engine_f
     assert_ctrl_c_stops(lambda: values(engine, query="SELECT SLEEP(100)"))
     eventually(lambda: not mysql.sessions("STATE = 'User sleep'"))
     assert values(engine, query="SELECT 1") == [1]
+
+
+@pytest.mark.parametrize("driver", ["psycopg2", "psycopg"])
+def test_a_read_leaves_nothing_to_the_pools_next_user(numbers, engine_for, driver):
+    numbers.execute("CREATE SCHEMA other; CREATE TABLE other.t AS SELECT 7 AS id")
+    engine = engine_for(numbers.url, driver, pool_size=1, max_overflow=0)
+
+    def as_tenant():
+        connection = engine.connect()
+        connection.exec_driver_sql("SET search_path = other")
+        return connection
+
+    def count(connection):
+        return connection.exec_driver_sql("SELECT count(*) FROM t").scalar()
+
+    for source, options in [(engine, {"session_init_statement": "SET search_path = other"}), (as_tenant, {})]:
+        assert values(source, table="t", **options) == [7]
+        with engine.connect() as connection:
+            assert count(connection) == 100
+    with engine.connect() as connection:
+        with pytest.raises(headrace.SourceError):
+            values(connection, query="SELECT missing FROM t")
+        assert count(connection) == 100
+        with connection.begin_nested():
+            assert len(values(connection, table="t")) == 100
+
+
+def test_what_only_sqlalchemy_would_fill_in_is_refused(numbers, engine_for):
+    engine = engine_for(numbers.url, "psycopg2").execution_options(schema_translate_map={None: "other"})
+    with pytest.raises(headrace.UsageError, match="its real schema"):
+        values(engine, table="t")
+    assert len(values(engine, table="public.t")) == 100
+    with pytest.raises(headrace.UsageError, match="bound parameters"):
+        values(engine, query=sa.text("SELECT :n").bindparams(n=1))

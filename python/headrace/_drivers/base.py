@@ -47,6 +47,10 @@ class Driver:
     """Further connections would not see the same rows, or would not read them faster."""
     began = False
     """The engine has begun a transaction that it has not ended, which is then for `restore` to undo."""
+    in_owners_savepoint = False
+    """The owner is known to have set a savepoint, which ending the transaction would take away."""
+    session_changed = False
+    """The run leaves something in the session, such as a search path, that its next user does not expect."""
     disposable = False
     """Nothing else refers to the connection, not even a pool, so it will be closed after the run."""
 

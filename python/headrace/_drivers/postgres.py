@@ -76,7 +76,12 @@ class Postgres(Driver):
             under_way, read_committed = self._flags(
                 _UNDER_WAY.format(holds_locks=_HOLDS_LOCKS if shows_locks else "true")
             )
-            self.guest = self.alone = under_way or self.in_owners_block() or not self._commit_settings(sql)
+            self.guest = self.alone = (
+                under_way
+                or self.in_owners_savepoint
+                or self.in_owners_block()
+                or not self._commit_settings(sql)
+            )
             if self.guest:
                 self.rows("SAVEPOINT headrace_owner")
             if self.guest and read_committed:
@@ -100,6 +105,7 @@ class Postgres(Driver):
         custom = set(re.findall(r"'(\w+(?:\.\w+)+)'", code))
         before = dict(self.rows(_SETTINGS.format(",".join(["role", *custom]))))
         self.connection.commit()
+        self.session_changed = True
         if self.libpq and self.in_transaction():  # After a BEGIN that the driver knows nothing of.
             self.rows("COMMIT")
         after = dict(self.rows(_SETTINGS.format(",".join(before))))
@@ -115,9 +121,13 @@ class Postgres(Driver):
             self.rows("RELEASE headrace_owner")
         elif self.in_transaction():
             try:
-                self.rows("ROLLBACK")
+                self._roll_back()
             finally:
                 self.connection.rollback()
+
+    def _roll_back(self) -> None:
+        """Ends a transaction that the driver may know nothing of."""
+        self.rows("ROLLBACK")
 
     def text(self, value: object) -> str | bytes:
         return ("t" if value else "f") if isinstance(value, bool) else super().text(value)
@@ -188,6 +198,16 @@ class Psycopg2(_OverLibpq):
     def prepare(self, sql: str) -> None:
         self.cursor().close()  # Raises the driver's own error if the connection is closed.
         super().prepare(sql)
+
+    def _roll_back(self) -> None:
+        # psycopg2 would send a BEGIN first, which an aborted transaction refuses.
+        self.connection.rollback()
+        if self.in_transaction():
+            autocommit, self.connection.autocommit = self.connection.autocommit, True
+            try:
+                super()._roll_back()
+            finally:
+                self.connection.autocommit = autocommit
 
     def in_transaction(self) -> bool:
         return bool(self.connection.get_transaction_status() != _IDLE)

@@ -7,7 +7,7 @@ from typing import Any
 
 from headrace import _native
 from headrace._drivers.base import packages_of
-from headrace._frames import from_pandas, from_polars
+from headrace._frames import from_duckdb, from_pandas, from_polars
 from headrace._options import OptionValues, quoted
 from headrace.errors import UsageError
 
@@ -43,6 +43,11 @@ def frames_of(
     return {name: _read(frame, limit, job) for name, frame in source.items()}, options
 
 
+def notices_of(source: Any) -> list[str]:
+    frames = [source] if is_frame(source) else source.values()
+    return [line for frame in frames if _library_of(frame) == "pandas" for line in from_pandas.notices(frame)]
+
+
 def _library_of(source: object) -> str:
     packages = packages_of(source)
     names = {cls.__name__ for cls in type(source).__mro__}
@@ -54,6 +59,8 @@ def _read(frame: Any, options: OptionValues, job: _native.Job) -> _native.Frame:
     if library := _library_of(frame):
         converter = from_pandas if library == "pandas" else from_polars
         return _native.Frame(converter.as_arrow(frame), True, options, job)
+    if type(frame).__name__ == "DuckDBPyRelation":
+        frame = from_duckdb.as_arrow(frame)
     if not (hasattr(type(frame), "read_next_batch") or hasattr(type(frame), "__next__")):
         return _native.Frame(frame, hasattr(type(frame), "num_rows"), options, job)
     with suppress(KeyError, TypeError):

@@ -31,16 +31,21 @@ def _name(label: object) -> str:
     return "_".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
 
 
+def notices(frame: Any) -> list[str]:
+    """Nothing tells the numbers of rows that were filtered or sorted from ids or years."""
+    if not _numbers_rows(frame.index) or frame.index.equals(import_module("pandas").RangeIndex(len(frame))):
+        return []
+    return ["the frame's index has no name, and is left out; to copy it, name it with rename_axis"]
+
+
+def _numbers_rows(index: Any) -> bool:
+    return index.nlevels == 1 and index.name is None and (index.dtype.kind in "iu" or index.empty)
+
+
 def _index_columns(frame: Any) -> list[tuple[str, Any]]:
     """The levels of the index that are data: not the rows' numbers, nor a column once more."""
     columns = []
-    for level, name in enumerate(frame.index.names):
-        if (
-            name is None
-            and frame.index.nlevels == 1
-            and (frame.index.dtype.kind in "iu" or frame.index.empty)
-        ):
-            continue
+    for level, name in enumerate(() if _numbers_rows(frame.index) else frame.index.names):
         values = import_module("pandas").Series(frame.index.get_level_values(level).array)
         unnamed = "index" if frame.index.nlevels == 1 else f"level_{level}"
         if not any(label == name and values.array.equals(column.array) for label, column in frame.items()):

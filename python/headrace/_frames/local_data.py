@@ -1,6 +1,6 @@
 """The rows that `Session.create_dataframe` takes, as an Arrow stream."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from headrace import _native
@@ -8,8 +8,10 @@ from headrace._frames import objects
 from headrace.errors import UsageError
 
 
-def batches_of_rows(rows: Sequence[Any], names: list[str] | None, as_json: Iterable[str]) -> _native.Batches:
-    """`names` are the columns' in order, if known. The columns in `as_json` take values of any class."""
+def batches_of_rows(
+    rows: Sequence[Any], names: list[str] | None, declared: dict[str, str]
+) -> _native.Batches:
+    """`names` are the columns' in order, if known. `declared` has the types that they are to get, if any."""
     records = [_record(row) for row in rows]
     if any(isinstance(record, Mapping) for record in records):
         columns = _by_key(records, names)
@@ -17,9 +19,7 @@ def batches_of_rows(rows: Sequence[Any], names: list[str] | None, as_json: Itera
         columns = _by_position(records, names)
     if not columns:
         raise UsageError('the rows have no columns; give a schema, such as "id bigint, name string"')
-    for name in as_json:
-        columns[name] = objects.as_json(f"column {name}", columns[name])
-    return objects.batches_of(columns.items())
+    return objects.batches_of(columns.items(), declared)
 
 
 def _record(row: Any) -> Mapping[Any, Any] | Sequence[Any]:

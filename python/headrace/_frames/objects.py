@@ -52,11 +52,13 @@ class _NoTypeError(Exception):
     """Its text completes "column c holds"."""
 
 
-def batches_of(columns: Iterable[tuple[str, list[Any]]]) -> _native.Batches:
-    """An Arrow stream of named columns, which have one length."""
+def batches_of(
+    columns: Iterable[tuple[str, list[Any]]], declared: Mapping[str, str] | None = None
+) -> _native.Batches:
+    """An Arrow stream of named columns, which have one length, and may be `declared` to become some type."""
     try:
         return _native.batches_of_objects(
-            [(name, *typed(f"column {name}", values)) for name, values in columns]
+            [(name, *_typed_for(name, values, (declared or {}).get(name, ""))) for name, values in columns]
         )
     except UnicodeEncodeError as error:
         raise UnfitValueError(f"the text {error.object[:40]!a} is not valid Unicode") from None
@@ -66,14 +68,25 @@ def typed(place: str, values: list[Any]) -> Typed:
     try:
         return _typed(values, 0)
     except _NoTypeError as error:
-        raise UnfitValueError(f"{place} holds {error}; give its values one type, or make them text") from None
+        raise _refusal(place, error) from None
 
 
-def as_json(place: str, values: list[Any]) -> list[str | None]:
+def _typed_for(name: str, values: list[Any], declared: str) -> Typed:
+    """Values of several classes are given as text, where a declared type can then read them."""
     try:
-        return _as_json(values)
+        if declared == "JSON":
+            return "json", _as_json(values)
+        if declared.startswith("MAP(") and all(isinstance(value, Mapping | None) for value in values):
+            return _as_map(values, 1)
+        return _typed(values, 0)
     except _NoTypeError as error:
-        raise UnfitValueError(f"{place} holds {error}") from None
+        if declared and declared != "JSON":
+            return "string", _each(str, list(map(_plain, values)))
+        raise _refusal(f"column {name}", error) from None
+
+
+def _refusal(place: str, error: _NoTypeError) -> UnfitValueError:
+    return UnfitValueError(f"{place} holds {error}; give its values one type, or make them text")
 
 
 def _plain(value: Any) -> Any:
@@ -184,11 +197,8 @@ def _nested(values: list[Any], kinds: frozenset[str], depth: int) -> Typed:
             element, rows = _typed_parts(present, depth)
             return f"array<{element}>", _in_place_of(values, rows)
         if kinds == {"dict"} and not all(isinstance(key, str) for key in set(chain.from_iterable(present))):
-            key, keys = _typed_parts(present, depth)
-            item, items = _typed_parts([row.values() for row in present], depth)
-            if not any(None in row for row in keys):
-                return f"map<{key}, {item}>", _in_place_of(values, map(zip, keys, items))
-        elif kinds == {"dict"} and _have_same_keys(present):
+            return _as_map(values, depth)
+        if kinds == {"dict"} and _have_same_keys(present):
             names = list(present[0])
             types, fields = zip(
                 *(_typed([row[name] for row in present], depth) for name in names), strict=True
@@ -201,6 +211,15 @@ def _nested(values: list[Any], kinds: frozenset[str], depth: int) -> Typed:
     if depth > 1:
         raise _NoTypeError("values of several shapes")
     return "json", _as_json(values)
+
+
+def _as_map(values: list[Any], depth: int) -> Typed:
+    present = [value for value in values if value is not None]
+    key, keys = _typed_parts(present, depth)
+    item, items = _typed_parts([row.values() for row in present], depth)
+    if any(None in row for row in keys):
+        raise _NoTypeError("a dict with the key None")
+    return f"map<{key}, {item}>", _in_place_of(values, map(zip, keys, items))
 
 
 def _have_same_keys(rows: list[dict[str, Any]]) -> bool:

@@ -1,6 +1,7 @@
 #include "connectors/frames/frames.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
 #include <utility>
@@ -33,9 +34,12 @@ std::optional<std::string> FindName(const std::vector<FrameTable>& tables, const
   return found == tables.end() ? std::nullopt : std::optional(found->name);
 }
 
-// Frames hold text in place of types that they lack, and pandas holds integers with NULLs as doubles.
+// Frames hold text in place of types that they lack. pandas also holds integers with NULLs as floats, and
+// dates as timestamps, which may be in nanoseconds.
 bool MayStandIn(const arrow::DataType& type) {
-  return type.id() == arrow::Type::STRING || type.id() == arrow::Type::DOUBLE;
+  return type.id() == arrow::Type::STRING || type.id() == arrow::Type::TIMESTAMP ||
+         arrow::is_floating(type.id()) ||
+         std::ranges::any_of(type.fields(), [](const auto& part) { return MayStandIn(*part->type()); });
 }
 
 class FramesDialect final : public duckdb::ScanDialect {

@@ -115,7 +115,8 @@ class SchemaParser {
 
   TypePtr Type(int depth) {
     if (depth > kDeepestNesting) Refuse(fmt::format("at most {} levels of nesting", kDeepestNesting));
-    const bool is_nested = next_ + 1 < tokens_.size() && tokens_[next_ + 1] == "<";
+    const std::string_view after = next_ + 1 < tokens_.size() ? tokens_[next_ + 1] : "";
+    const bool is_nested = after == "<" || (after == "(" && IsAnyWord(Peek(), {"struct", "map"}));
     TypePtr type = is_nested ? Nested(depth + 1) : Plain();
     for (; depth < kDeepestNesting && Accept("["); ++depth) {
       Expect("]");
@@ -124,23 +125,26 @@ class SchemaParser {
     return type;
   }
 
+  // Round brackets are DuckDB's spelling, in which messages show types.
   TypePtr Nested(int depth) {
+    const bool is_round = tokens_[next_ + 1] == "(";
+    const std::string_view opening = is_round ? "(" : "<";
     TypePtr type;
     if (Accept("array") && Accept("<")) {
       type = ListOf(Type(depth));
-    } else if (Accept("map") && Accept("<")) {
+    } else if (Accept("map") && Accept(opening)) {
       const TypePtr key = Type(depth);
       Expect(",");
       type = arrow::map(key, Type(depth));
     } else {
       Expect("struct");
-      Expect("<");
+      Expect(opening);
       arrow::FieldVector fields;
       for (const NamedType& field : Fields(depth))
         fields.push_back(arrow::field(ParseName(field.column)[0].text, field.type));
       type = arrow::struct_(fields);
     }
-    Expect(">");
+    Expect(is_round ? ")" : ">");
     return type;
   }
 

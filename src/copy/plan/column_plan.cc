@@ -18,6 +18,7 @@
 #include "copy/plan/case_twins.h"
 #include "copy/plan/geometry_plan.h"
 #include "copy/plan/named_columns.h"
+#include "copy/plan/untyped_columns.h"
 #include "copy/privacy/column_hasher.h"
 #include "copy/privacy/protected_uses.h"
 #include "source/column_protection.h"
@@ -109,15 +110,6 @@ TypePtr JointType(const ColumnPlan& column) {
   return CommonType(existing, incoming);
 }
 
-// Whether each value of text files is converted to the existing type, or is unfit. Timestamps with and
-// without a zone are not, since that would take a zone for granted, and nor is true a number.
-bool TakesExistingType(const ColumnPlan& column) {
-  if (column.named || !IsUntyped(column.read->column) || !CanConvert(*column.type, *column.existing))
-    return false;
-  return IsText(column.type) ||
-         (IsNumber(column.type) && (IsNumber(column.existing) || column.existing->id() == arrow::Type::BOOL));
-}
-
 // The type for a column whose two types have none in common, or null. A mirror rather follows its source by
 // defining the table anew.
 TypePtr TypeDespiteConflict(const ColumnPlan& column, const Options& options) {
@@ -157,6 +149,10 @@ void Extend(ColumnPlan& column, const Options& options) {
   if (column.open_scale && AsDecimal(*column.type) != nullptr && arrow::is_integer(column.existing->id()))
     return;
   TypePtr joint = JointType(column);
+  if (TriesExistingType(column)) {
+    column.wider = joint ? joint : IsMirror(options) ? column.type : nullptr;
+    joint = column.existing;
+  }
   if (!joint) joint = TypeDespiteConflict(column, options);
   if (!joint) {
     throw Error(
@@ -184,6 +180,7 @@ bool IsComparable(const ColumnPlan& column) {
   };
   const TypePtr joint = JointType(column);
   return (is_exact(column.type) && is_exact(column.existing)) || BothDecimal(column.type, column.existing) ||
+         TriesExistingType(column) ||
          (joint ? SameType(*joint, *column.existing) : TakesExistingType(column));
 }
 

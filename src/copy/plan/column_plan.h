@@ -21,7 +21,8 @@ struct ColumnPlan {
   std::optional<ColumnRead> read;  // Nothing for a column that has left the source, which stays NULL.
   TypePtr existing;                // The column's type at the destination, if it is there.
   bool named = false;              // The user chose the type.
-  bool as_snowpark = false;        // See snowpark_types.h.
+  TypePtr wider;                   // If set, the column takes this type for a value that `type` cannot hold.
+  bool takes_nearest = false;      // See nearest_double.h.
   bool not_null = false;
   bool own = false;  // Headrace adds the column, and gives every row `constant`, or else NULL.
   std::shared_ptr<arrow::Scalar> constant;

@@ -1,6 +1,7 @@
 #include "copy/plan/named_columns.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -33,6 +34,17 @@ bool LinesUp(const std::vector<NamedType>& fields, const Relation& relation, con
   });
 }
 
+void TakeAsSnowparkDoes(const Column& source, ColumnPlan& planned) {
+  const arrow::Type::type named = planned.type->id();
+  planned.takes_nearest = named == arrow::Type::DOUBLE;
+  if (!arrow::is_signed_integer(named)) return;
+  if (!arrow::is_signed_integer(source.type->id())) {
+    planned.wider = DecimalOf(kMaxDecimalDigits, 0);
+  } else if (named != arrow::Type::INT64) {
+    planned.wider = arrow::int64();
+  }
+}
+
 }  // namespace
 
 void NameTypes(const Relation& relation, const Options& options, const SqlText& dialect,
@@ -61,9 +73,9 @@ void NameTypes(const Relation& relation, const Options& options, const SqlText& 
       throw Error(ErrorKind::kUsage,
                   fmt::format("{} names {} twice", OptionName("custom_schema"), column.name));
     planned.named = true;
-    planned.as_snowpark = field.as_snowpark;
     planned.not_null = field.not_null;
     planned.ReadAs(column, field.For(column.type));
+    if (field.as_snowpark) TakeAsSnowparkDoes(column, planned);
     if (!CanConvert(*planned.read->type, *planned.type)) {
       throw Error(ErrorKind::kUsage,
                   fmt::format("{}: {} is {}, which cannot become {}", OptionName("custom_schema"),

@@ -4,10 +4,11 @@
 #include <arrow/type_traits.h>
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/strings.h"
-#include "copy/plan/snowpark_types.h"
 #include "copy/privacy/hashed_text.h"
 
 namespace headrace {
@@ -58,7 +59,8 @@ Error Refusal(const ColumnPlan& column, const Unfit& unfit, const std::string& o
 UnfitAction DecideUnfit(const ColumnPlan& column, const Unfit& unfit, OnUnfit policy,
                         std::string_view too_late) {
   if (unfit.count == 0) return UnfitAction::kNone;
-  if ((HashesAnyValue(column) || WiderIntegerType(column)) && too_late.empty()) return UnfitAction::kUseText;
+  if ((HashesAnyValue(column) || (column.wider && !column.hasher)) && too_late.empty())
+    return UnfitAction::kUseText;
   if (policy == OnUnfit::kNull) {
     // In a list or a struct only the unfit part becomes NULL.
     if (column.not_null && !arrow::is_nested(column.type->id())) throw NullNotAllowed(column);
@@ -80,7 +82,7 @@ UnfitAction SettleUnfit(ColumnPlan& column, const Unfit& unfit, OnUnfit policy,
     column.read = ColumnRead::Of(source, as_bytes ? Form::kBytes : Form::kText);
     return action;
   }
-  if (const TypePtr wider = WiderIntegerType(column)) {
+  if (const TypePtr wider = std::exchange(column.wider, nullptr)) {
     column.ReadAs(source, wider);
     return action;
   }

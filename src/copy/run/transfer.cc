@@ -11,7 +11,7 @@
 
 #include "base/hidden_values.h"
 #include "copy/plan/fit.h"
-#include "copy/plan/snowpark_types.h"
+#include "copy/plan/nearest_double.h"
 #include "copy/plan/unfit_rule.h"
 #include "copy/privacy/column_hasher.h"
 #include "copy/verify/reprinted_json.h"

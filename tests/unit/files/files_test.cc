@@ -121,7 +121,7 @@ TEST_F(FilesTest, SyncFindsEveryTypeUnchangedInEveryFormat) {
     file = name;
     Copy({batches[0], batches[1]}, {.operation = op::Sync{}});
     const CommitResult result = Copy({batches[2], batches[1]}, {.operation = op::Sync{}});
-    EXPECT_THAT(result.notices, testing::IsEmpty()) << name;
+    EXPECT_THAT(result.notices, testing::Each(testing::StartsWith("Spark cannot open"))) << name;
     EXPECT_EQ(result.rows_repeated, batches[1]->num_rows()) << name;
     EXPECT_EQ(result.rows_deleted, batches[0]->num_rows()) << name;
   }

@@ -1,7 +1,6 @@
-#include "copy/plan/snowpark_types.h"
+#include "copy/plan/nearest_double.h"
 
 #include <arrow/type.h>
-#include <arrow/type_traits.h>
 
 #include <charconv>
 
@@ -25,15 +24,8 @@ std::optional<double> NearestToFraction(std::string_view text) {
 
 }  // namespace
 
-TypePtr WiderIntegerType(const ColumnPlan& column) {
-  if (!column.as_snowpark || column.hasher || !arrow::is_signed_integer(column.type->id())) return nullptr;
-  const bool fits_64_bits = arrow::is_signed_integer(column.read.value().column.type->id());
-  if (!fits_64_bits) return DecimalOf(kMaxDecimalDigits, 0);
-  return column.type->id() == arrow::Type::INT64 ? nullptr : arrow::int64();
-}
-
 ArrayDataPtr ConvertAsPlanned(const ArrayDataPtr& array, const ColumnPlan& column, Unfit& unfit) {
-  if (!column.as_snowpark || column.type->id() != arrow::Type::DOUBLE ||
+  if (!column.takes_nearest || column.type->id() != arrow::Type::DOUBLE ||
       array->type->id() != arrow::Type::STRING)
     return Convert(array, column.type, unfit);
   const Parser parse = TextParserFor(*column.type);
