@@ -58,7 +58,7 @@ struct ChosenColumns {
 struct ColumnUse {
   TypePtr type;  // The type that it has to have. Null if its values decide.
   bool is_key = false;
-  bool is_named = false;  // The user has named a type for it.
+  TypePtr named;  // The type that the user has named for it, if any.
 };
 
 // Gives the use of each of the files' columns, by its name.

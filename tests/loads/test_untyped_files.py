@@ -134,6 +134,38 @@ def test_earlier_files_settle_what_new_ones_leave_open(anywhere):
     assert "whether the day or the month" in anywhere.refuse("day;sum\n3/2/2024;1\n", "--new-files")
 
 
+def test_a_thousand_never_becomes_one(nights):
+    nights.load("n;sum;kg\n12;1,5;0.125\n")
+    for row in ["1.000;;", ";1.234;"]:
+        assert "points may separate thousands" in nights.refuse(f"n;sum;kg\n{row}\n")
+    nights.load("n;sum;kg\n1.000;;1.250\n", "--select", "* REPLACE (replace(n, '.', '')::BIGINT AS n)")
+    nights.holds((12, Decimal("1.5"), Decimal("0.125")), (1000, None, Decimal("1.25")))
+
+
+def test_earlier_files_show_what_a_point_is(nights):
+    nights.load("a;b\n0,125;1\n", "--new-files")
+    assert "other numbers have decimal commas" in nights.refuse("a;b\n2.345;1\n", "--new-files")
+    nights.holds((Decimal("0.125"), 1))
+
+
+def test_numbers_with_an_exponent_widen_a_column(anywhere):
+    anywhere.load("x,n\n0.5,1\n")
+    anywhere.load("x,n\n1e-05,1e+05\n", "--verify")
+    anywhere.load('{"x": 1.25e-7, "n": 2}\n')
+    anywhere.load("x,n\n1.10,3\n1.9,4\n")
+    assert anywhere.store.types("t")["n"] == "int64"
+    numbers = map(Decimal, ["0.5", "0.00001", "0.000000125", "1.1", "1.9"])
+    anywhere.holds(*zip(numbers, [1, 100000, 2, 3, 4], strict=True))
+
+
+def test_a_file_that_grows_by_its_header_and_rows_gives_the_rows(nights):
+    arguments = nights.put("k,n\na,1\n", "--new-files")
+    copy(*arguments)
+    (nights.folder / "1.csv").write_text("k,n\na,1\nk,n\nb,2\n")
+    copy(*arguments)
+    nights.holds(("a", 1), ("b", 2))
+
+
 def test_a_file_that_grows_above_its_last_line_is_read_again(nights):
     options = ["--new-files", "--select", "*, _file", "--source-skip-last-rows", 1]
     arguments = nights.put("n\n1\n2\n", *options)

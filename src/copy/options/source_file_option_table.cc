@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <array>
+
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/strings.h"
@@ -49,9 +51,11 @@ void SetQuote(Text value, Options& options) {
 OptionGroup ReadFileOptions() {
   return {
       "Files read",
-      {{"source_format", "parquet|csv|jsonl", "By default as the files' names say", kConnecting,
+      {{"source_format", "parquet|csv|json|jsonl", "By default as the files' names say", kConnecting,
         [](Text value, Options& o) {
-          o.source_files.format = static_cast<FileFormat>(ParseChoice(value, {{"parquet", "csv", "jsonl"}}));
+          static constexpr std::array kFormats{FileFormat::kParquet, FileFormat::kCsv, FileFormat::kJsonLines,
+                                               FileFormat::kJsonLines};
+          o.source_files.format = kFormats.at(ParseChoice(value, {{"parquet", "csv", "json", "jsonl"}}));
         }},
        {"source_encoding", "NAME",
         "Of text files or a SQL_ASCII database, such as windows-1252 or utf-16. By default UTF-8",

@@ -91,7 +91,7 @@ class Uses {
     };
     ColumnUse use{.is_key = std::ranges::any_of(key_, is_it)};
     if (const auto named = std::ranges::find_if(named_, is_it, &NamedType::column); named != named_.end()) {
-      use.is_named = true;
+      use.named = named->type;
       // For other types, SQL goes on seeing the guess.
       if (named->type->id() == arrow::Type::STRING || IsMoment(*named->type)) use.type = named->type;
     } else if (kept_) {

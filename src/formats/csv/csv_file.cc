@@ -57,9 +57,8 @@ class CsvFile final : public InputFile {
         SummarizeText(access_, input, threads, [&](TextInput& text) { return SummarizeRows(text, columns); });
     found.quotes.Check();
     format_.has_empty_rows = found.empty_rows > 0;
-    if (std::ranges::any_of(found.columns, &ColumnGuess::HasDecimalCommas, &FileColumn::guess)) {
-      for (FileColumn& column : found.columns) column.guess.AssumeDecimalCommas();
-    }
+    ShareDecimalMark(found.columns);
+    SettleRepeatedHeaders(found);
     FileSummary summary{
         .columns = std::move(found.columns), .splits = std::move(found.splits), .rows = found.rows};
     AddNotices(found, std::move(header.recognised), summary.notices);
@@ -90,6 +89,31 @@ class CsvFile final : public InputFile {
     return {options_.spelling, options_.nulls.empty(), format_.syntax.delimiter == ';'};
   }
 
+  // Lets the columns that show their decimal mark speak for those with only numbers like 1.234 or 1,234.
+  void ShareDecimalMark(std::vector<FileColumn>& columns) const {
+    if (std::ranges::any_of(columns, &ColumnGuess::HasDecimalCommas, &FileColumn::guess)) {
+      for (FileColumn& column : columns) column.guess.AssumeDecimalCommas();
+    } else if (Style().decimal_commas) {
+      const bool has_points =
+          std::ranges::any_of(columns, &ColumnGuess::HasDecimalPoints, &FileColumn::guess);
+      for (FileColumn& column : columns) {
+        column.guess.SuspectDecimalCommas();
+        if (has_points) column.guess.AssumeDecimalPoints();
+      }
+    }
+  }
+
+  // Rows that are like the header are data after all, unless the other rows show that they cannot be.
+  void SettleRepeatedHeaders(RowSummary& found) {
+    if (found.repeated_headers > 0 && HeadsValues(format_.header, Style(), found.columns)) return;
+    for (size_t i = 0; found.repeated_headers > 0 && i < found.columns.size(); ++i) {
+      ColumnGuess& guess = found.columns[i].guess;
+      if (!format_.header[i].empty() || !guess.empty()) guess.AddField(format_.header[i], Style());
+    }
+    found.rows += found.repeated_headers;
+    format_.header.clear();
+  }
+
   RowSummary SummarizeRows(TextInput& input, const std::vector<FileColumn>& columns) const {
     RowSummary summary{.columns = columns};
     const FieldStyle style = Style();
@@ -102,6 +126,7 @@ class CsvFile final : public InputFile {
       rows.AddEvidence(summary.quotes);
       NoteLastRow(rows.text(), format_.syntax.delimiter, summary);
       summary.empty_rows += rows.empty_rows();
+      summary.repeated_headers += rows.repeated_headers();
       summary.rows += rows.rows();
     }
     return summary;
@@ -115,7 +140,12 @@ class CsvFile final : public InputFile {
                                        Counted(found.empty_rows, "empty row"),
                                        OptionSetting("source_empty_rows", "keep")));
     }
+    const std::string repeats = Counted(found.repeated_headers, "row") + " like the header";
+    if (!format_.header.empty()) recognised.push_back(repeats + " (left out)");
     if (!recognised.empty()) notices.push_back("recognised " + Join(recognised, ", "));
+    if (found.repeated_headers > 0 && format_.header.empty())
+      notices.push_back(
+          fmt::format("{} read as data; {} can leave such rows out", repeats, OptionName("where")));
     if (has_empty_rows && names_.size() == 1) {
       notices.push_back(fmt::format("{} read as rows; {} leaves such lines out",
                                     Counted(found.empty_rows, "blank line"),

@@ -66,14 +66,20 @@ CsvLayout::Header ReadLayout(const FileAccess& access, TextInput& input, CsvHead
   if (!found && !is_certain) CheckDelimiter(input, syntax);
   const CsvLayout layout = found.value_or(CsvLayout{.delimiter = syntax.delimiter});
   syntax.delimiter = layout.delimiter;
+  const std::string_view title = Trim(input.text().substr(0, layout.title_bytes));
+  const std::string last_line(title.substr(title.find_last_of("\r\n") + 1));
   input.Consume(layout.title_bytes);
   if (has_header) SkipEmptyRows(input, syntax.delimiter);
 
   if (declared) header.recognised.emplace_back("a sep= line");
   if (syntax.delimiter != expected)
     header.recognised.push_back(DelimiterWords(syntax.delimiter) + " between the fields");
-  if (layout.title_lines > 0)
-    header.recognised.push_back(fmt::format("a title of {} (left out)", Counted(layout.title_lines, "line")));
+  if (layout.title_lines > 0) {
+    const std::string doubt =
+        layout.may_lose_header ? fmt::format(", though {} may be the header", DataExcerpt(last_line)) : "";
+    header.recognised.push_back(
+        fmt::format("a title of {} (left out{})", Counted(layout.title_lines, "line"), doubt));
+  }
   if (layout.header == CsvLayout::Header::kLacksFirst)
     header.recognised.emplace_back("a first column without a name");
   return layout.header;
@@ -202,6 +208,7 @@ CsvHeader ReadHeader(const FileAccess& access, TextInput& input) {
 
   FitToRows(shape, names, padding);
   if (options.trim == true || !padding.empty()) padding.resize(names.size(), {true, true});
+  if (!std::ranges::all_of(names, &std::string::empty)) header.format.header = names;
   header.format.columns = static_cast<int>(names.size());
   return header;
 }
@@ -221,6 +228,16 @@ std::vector<FileColumn> NameColumns(const std::vector<std::string>& header, cons
                        .repeats = name == written ? "" : written});
   }
   return columns;
+}
+
+bool HeadsValues(const std::vector<std::string>& header, const FieldStyle& style,
+                 const std::vector<FileColumn>& columns) {
+  for (size_t i = 0; i < header.size(); ++i) {
+    ColumnGuess with_name = columns[i].guess;
+    with_name.AddField(header[i], style);
+    if (IsTyped(columns[i].guess) && with_name.has_texts()) return true;
+  }
+  return false;
 }
 
 void CheckHeader(const std::vector<std::string>& header, const FieldStyle& style, FileSummary& summary) {

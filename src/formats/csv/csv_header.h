@@ -23,6 +23,10 @@ CsvHeader ReadHeader(const FileAccess& access, TextInput& input);
 // Makes the header's columns, and gives each a unique name.
 std::vector<FileColumn> NameColumns(const std::vector<std::string>& header, const SourceCsvOptions& options);
 
+// Whether some name is a word above numbers, dates or the like, so that a row like the header is no data.
+bool HeadsValues(const std::vector<std::string>& header, const FieldStyle& style,
+                 const std::vector<FileColumn>& columns);
+
 // Throws if the header looks like a title, or like a row of data, and adds a notice if nothing shows what it
 // is. Call it once the values are known.
 void CheckHeader(const std::vector<std::string>& header, const FieldStyle& style, FileSummary& summary);

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <tuple>
 
@@ -29,6 +30,14 @@ bool IsValue(std::string_view text) {
   ColumnGuess guess;
   guess.AddField(text, {Spelling()});
   return guess.Type()->id() != arrow::Type::STRING || guess.OpenQuestion();
+}
+
+// Whether people write this for a value that they lack.
+bool IsPlaceholder(std::string_view text) {
+  static constexpr std::array<std::string_view, 9> kWords{"missing", "n.a.", "n/a", "na",     "nan",
+                                                          "none",    "null", "tbd", "unknown"};
+  return text.find_first_not_of("-.?*") == std::string_view::npos ||
+         std::ranges::count(kWords, Lower(text)) > 0;
 }
 
 // A row of the sample that is not blank.
@@ -116,7 +125,10 @@ class Sample {
       return !row.HasWidth(short_rows_ ? std::min(width, row.width()) : width);
     });
     if (2 * misfits > Below(header).size()) return std::nullopt;
-    return Candidate{{delimiter_, may_have_title_ ? rows_[header].begin : 0, static_cast<int64_t>(header)},
+    return Candidate{{.delimiter = delimiter_,
+                      .title_bytes = may_have_title_ ? rows_[header].begin : 0,
+                      .title_lines = static_cast<int64_t>(header),
+                      .may_lose_header = MayFollowHeader(header)},
                      width,
                      misfits};
   }
@@ -167,7 +179,8 @@ class Sample {
     for (size_t next = index + 1; next < rows_.size(); ++next) {
       const Row& below = rows_[next];
       if (below.IsComment() || !below.HasWidth(width)) continue;
-      return (below.IsProse() && !row.IsComment()) || !below.HasOnlyNames() || !HeadsValues(next);
+      return (below.IsProse() && !row.IsComment()) || !below.HasOnlyNames() || !HeadsValues(next) ||
+             MayBeFirstRow(next);
     }
     return true;
   }
@@ -187,10 +200,32 @@ class Sample {
     return false;
   }
 
+  // Whether the line just above a row has several fields that may be names.
+  bool MayFollowHeader(size_t index) const {
+    if (index == 0 || rows_[index].follows_blank) return false;
+    const Row& above = rows_[index - 1];
+    return above.Filled() > 1 && !above.IsProse() && above.HasOnlyNames();
+  }
+
+  // Whether a row of words may be data below such a line: one of them stands for a missing value, or comes
+  // again in its column.
+  bool MayBeFirstRow(size_t index) const {
+    if (!MayFollowHeader(index)) return false;
+    const Row& row = rows_[index];
+    for (size_t column = 0; column < row.width(); ++column) {
+      const std::string_view word = row.fields[column].Bare();
+      const auto repeats = [&](const Row& below) {
+        return below.width() == row.width() && below.fields[column].Bare() == word;
+      };
+      if (!word.empty() && (IsPlaceholder(word) || std::ranges::any_of(Below(index), repeats))) return true;
+    }
+    return false;
+  }
+
   // Whether the rows above `index` are a title, and not the start of the table.
   bool IsTitle(size_t index) const {
     const Row& header = rows_[index];
-    if (!header.HasOnlyNames()) return false;
+    if (!header.HasOnlyNames() || MayBeFirstRow(index)) return false;
     size_t lines = 0;
     size_t pairs = 0;
     bool has_sentence = false;

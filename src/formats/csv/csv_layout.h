@@ -25,6 +25,7 @@ struct CsvLayout {
   size_t title_bytes = 0;   // What stands above the header, with any blank lines.
   int64_t title_lines = 0;  // Without blank lines.
   Header header = Header::kAsRows;
+  bool may_lose_header = false;  // The title's last line has several fields, and nothing sets it off.
 };
 
 // Finds the layout that the first rows of `input` show, within what the options leave open. The delimiter of

@@ -12,13 +12,15 @@
 namespace headrace::files {
 namespace {
 
-constexpr int64_t kMostFooterLines = 5;
+constexpr size_t kMostFooterLines = 5;
 
-// The lines of `text` that are not blank, counted up to one more than a footer may have.
-int64_t CountFooterLines(std::string_view text) {
-  int64_t lines = 0;
-  for (text = Trim(text); !text.empty() && lines <= kMostFooterLines; ++lines)
-    text = Trim(text.substr(std::min(text.find_first_of("\r\n"), text.size())));
+// The lines of `text` that are not blank, up to one more than a footer may have.
+std::vector<std::string_view> FirstLines(std::string_view text) {
+  std::vector<std::string_view> lines;
+  for (text = Trim(text); !text.empty() && lines.size() <= kMostFooterLines;) {
+    lines.push_back(text.substr(0, text.find_first_of("\r\n")));
+    text = Trim(text.substr(lines.back().size()));
+  }
   return lines;
 }
 
@@ -94,6 +96,8 @@ bool CsvRows::Next() {
                                      OptionSetting("source_quote", "none")));
   }
   if (check_ || (skips_empty_ && format_.has_empty_rows)) FindEmptyRows();
+  if (!format_.header.empty()) FindRepeatedHeaders();
+  has_parsed_ = true;
   return true;
 }
 
@@ -148,21 +152,38 @@ void CsvRows::RefuseUnlessBlank(const arrow::csv::InvalidRow& row) {
   const Error error =
       input_.ErrorAt(at, fmt::format("the row {} has {}, and the first row has {}", DataExcerpt(row.text),
                                      Counted(row.actual_columns, "field"), format_.columns));
-  const bool is_short = row.actual_columns < format_.columns;
-  input_.Consume(at - input_.text().data());
-  while (CountFooterLines(input_.text()) <= kMostFooterLines && input_.ReadMore()) {
+  const std::string_view above = input_.text().substr(0, at - input_.text().data());
+  const bool is_first = !has_parsed_ && Trim(above).empty();
+  input_.Consume(above.size());
+  throw error.WithHint(HintForWidth(row.actual_columns < format_.columns, is_first));
+}
+
+// For the row of another width with which the input starts. Lines that may be data are never called a footer.
+std::string CsvRows::HintForWidth(bool is_short, bool is_first) {
+  while (FirstLines(input_.text()).size() <= kMostFooterLines && input_.ReadMore()) {
   }
+  const std::vector<std::string_view> lines = FirstLines(input_.text());
+  const auto may_be_data = [&](std::string_view line) {
+    const size_t end = line.find(syntax_.delimiter);
+    return std::ranges::count(line, syntax_.delimiter) + 1 == format_.columns ||
+           ToInteger(line.substr(0, end));
+  };
   std::vector<std::string> remedies;
-  if (const int64_t lines = CountFooterLines(input_.text()); lines <= kMostFooterLines) {
+  if (lines.size() <= kMostFooterLines && std::ranges::none_of(lines, may_be_data) &&
+      (is_short || (!is_first && format_.columns > 1))) {
     remedies.push_back(fmt::format("if the data ends before this line, give {}",
-                                   OptionSetting("source_skip_last_rows", std::to_string(lines))));
+                                   OptionSetting("source_skip_last_rows", std::to_string(lines.size()))));
   }
   remedies.push_back(is_short ? fmt::format("if rows may end early, {} reads the missing fields as NULL",
                                             OptionName("source_short_rows"))
                               : fmt::format("if there is a title above the header, give {}",
                                             OptionName("source_skip_rows")));
-  throw error.WithHint(fmt::format("{}; otherwise mend that row, or check {} and {}", Join(remedies, "; "),
-                                   OptionName("source_delimiter"), OptionName("source_quote")));
+  if (format_.columns == 1 && syntax_.delimiter != '\t') {
+    remedies.push_back(
+        fmt::format("if each line is one value, give {}", OptionSetting("source_delimiter", "tab")));
+  }
+  return fmt::format("{}; otherwise mend that row, or check {} and {}", Join(remedies, "; "),
+                     OptionName("source_delimiter"), OptionName("source_quote"));
 }
 
 bool CsvRows::ParseBlock() {
@@ -188,11 +209,11 @@ bool CsvRows::ParseBlock() {
 }
 
 void CsvRows::FindEmptyRows() {
-  is_empty_.assign(parser_.rows(), 1);
+  is_left_out_.assign(parser_.rows(), 1);
   int64_t count = parser_.rows();
   const bool has_padding = !format_.padding.empty();
   for (int column = 0; column < format_.columns && count > 0; ++column) {
-    char* is_empty = is_empty_.data();
+    char* is_empty = is_left_out_.data();
     parser_.ForEachField(column, [&](std::string_view text, bool quoted) {
       if (has_padding && !quoted) text = Trim(text);
       const bool is_filled = !text.empty() || (quoted && format_.columns == 1);
@@ -201,6 +222,26 @@ void CsvRows::FindEmptyRows() {
     });
   }
   (skips_empty_ ? empty_rows_ : kept_empty_rows_) = count;
+}
+
+// Files that are joined, or appended to, have their header again, and perhaps their byte-order mark.
+void CsvRows::FindRepeatedHeaders() {
+  std::vector<char> is_header(parser_.rows(), 1);
+  repeated_headers_ = parser_.rows();
+  for (int column = 0; column < format_.columns && repeated_headers_ > 0; ++column) {
+    const std::string_view name = format_.header[column];
+    const bool is_plain = format_.padding.empty();
+    char* may_be = is_header.data();
+    parser_.ForEachField(column, [&](std::string_view text, bool quoted) {
+      if (column == 0 && text.starts_with(kByteOrderMark)) text.remove_prefix(kByteOrderMark.size());
+      if ((is_plain || quoted ? text : Trim(text)) != name && std::exchange(*may_be, 0) != 0)
+        --repeated_headers_;
+      ++may_be;
+    });
+  }
+  if (repeated_headers_ == 0) return;
+  if (empty_rows_ > 0) std::ranges::transform(is_header, is_left_out_, is_header.begin(), std::logical_or());
+  is_left_out_ = std::move(is_header);
 }
 
 }  // namespace headrace::files

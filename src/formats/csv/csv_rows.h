@@ -23,8 +23,9 @@ struct Padding {
 struct RowFormat {
   arrow::csv::ParseOptions syntax;
   int columns = 0;
-  std::vector<Padding> padding;  // For each column, or empty if none has any.
-  bool has_empty_rows = true;    // False once it is known that there are none to look for.
+  std::vector<Padding> padding;     // For each column, or empty if none has any.
+  bool has_empty_rows = true;       // False once it is known that there are none to look for.
+  std::vector<std::string> header;  // Rows with just these fields are left out, unless there are none.
 };
 
 // Returns the parser's settings. Throws kUsage if the options contradict each other.
@@ -45,11 +46,12 @@ class CsvRows {
 
   // Goes on to the next block. False at the end.
   bool Next();
-  int64_t rows() const { return parser_.rows() - empty_rows_; }
+  int64_t rows() const { return parser_.rows() - empty_rows_ - repeated_headers_; }
   int64_t bytes() const { return parser_.bytes(); }
   std::string_view text() const { return block_; }
   // The number of rows in the block whose fields are all empty, whether or not they are left out.
   int64_t empty_rows() const { return empty_rows_ + uneven_empty_rows_ + kept_empty_rows_; }
+  int64_t repeated_headers() const { return repeated_headers_; }
   // Adds what the block says, unless the options settle whether the file has quoting.
   void AddEvidence(QuoteEvidence& evidence) const;
 
@@ -58,9 +60,9 @@ class CsvRows {
   void ForEach(size_t column, Visit visit, VisitNull visit_null) const {
     const Padding padding = format_.padding.empty() ? Padding() : format_.padding[column];
     const bool has_padding = padding.left || padding.right;
-    const char* is_empty = empty_rows_ > 0 ? is_empty_.data() : nullptr;
+    const char* is_left_out = rows() < parser_.rows() ? is_left_out_.data() : nullptr;
     parser_.ForEachField(column, [&](std::string_view text, bool quoted) {
-      if (is_empty != nullptr && *is_empty++ != 0) return;
+      if (is_left_out != nullptr && *is_left_out++ != 0) return;
       if (has_padding && !quoted) text = Unpadded(text, padding);
       if ((!quoted || options_.quoted_nulls) && IsNull(text)) {
         visit_null();
@@ -77,9 +79,11 @@ class CsvRows {
   }
   static std::string_view Unpadded(std::string_view text, Padding padding);
   void RefuseUnlessBlank(const arrow::csv::InvalidRow& row);
+  std::string HintForWidth(bool is_short, bool is_first);
   const char* InInput(const char* at) const;
   bool ParseBlock();
   void FindEmptyRows();
+  void FindRepeatedHeaders();
 
   const SourceCsvOptions& options_;
   const RowFormat& format_;
@@ -91,7 +95,9 @@ class CsvRows {
   bool is_mended_ = false;
   std::string_view block_;  // The text that the parser was given, which is the mender's or the input's.
   CsvParser parser_;
-  std::vector<char> is_empty_;
+  bool has_parsed_ = false;
+  std::vector<char> is_left_out_;
+  int64_t repeated_headers_ = 0;
   int64_t empty_rows_ = 0;  // Those that the parser has, and that are left out.
   int64_t kept_empty_rows_ = 0;
   int64_t uneven_empty_rows_ = 0;  // Those of another width, which the parser has dropped.

@@ -15,7 +15,6 @@
 namespace headrace::files {
 namespace {
 
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kSpace = " \t\r\n";
 constexpr int64_t kLongLine = 200;
 // Deeper values are taken whole, which bounds the stack and how often a window is scanned.

@@ -26,6 +26,12 @@ bool IsBoolean(std::string_view text) {
          EqualIgnoringCase(text, text.size() == 4 ? "true" : "false");
 }
 
+// Whether the text is like -0.0, which is what rounding leaves of a small negative float.
+bool IsNegativeZero(std::string_view text) {
+  return text.size() > 3 && (text.starts_with("-0.") || text.starts_with("-0,")) &&
+         text.find_first_not_of('0', 3) == std::string_view::npos;
+}
+
 // The text with each run of digits as one 9.
 std::string Shape(std::string_view text) {
   std::string shape;
@@ -52,8 +58,7 @@ void ColumnGuess::AddField(std::string_view text, const FieldStyle& style) {
       null_words_ = true;
       return;
     }
-    kinds = numbers_.AddNonFinite(text) ? kNumber | kCommaNumber : SpelledKinds(text, style.named);
-    if (kinds == 0) kinds = GroupedKinds(text, style);
+    kinds = RareKinds(text, style);
   }
   Count(kinds, text);
 }
@@ -78,6 +83,8 @@ void ColumnGuess::Merge(const ColumnGuess& other) {
   grouped_ |= other.grouped_;
   named_comma_ |= other.named_comma_;
   may_be_grouped_ |= other.may_be_grouped_;
+  suspects_commas_ |= other.suspects_commas_;
+  utc_word_ |= other.utc_word_;
   if (texts_ == 0) first_text_ = other.first_text_;
   typed_ += other.typed_;
   texts_ += other.texts_;
@@ -94,7 +101,21 @@ void ColumnGuess::AssumeDecimalCommas() {
   may_be_grouped_ = Has(kNumber) && !numbers_.has_plain_mark();
 }
 
+bool ColumnGuess::HasDecimalPoints() const {
+  return Has(kNumber) && !Has(kCommaNumber) && numbers_.has_plain_mark();
+}
+
+void ColumnGuess::AssumeDecimalPoints() {
+  if (MayHaveThousandsPoints() && !may_be_grouped_) numbers_.AssumePlainMark();
+}
+
+bool ColumnGuess::MayHaveThousandsPoints() const {
+  return Has(kNumber) && (may_be_grouped_ || (suspects_commas_ && !numbers_.has_plain_mark()));
+}
+
 void ColumnGuess::Learn(const ColumnGuess& earlier) {
+  may_be_grouped_ |= earlier.HasDecimalCommas() && MayHaveThousandsPoints();
+  if (earlier.IsNumber() && earlier.numbers_.has_fractions()) AssumeDecimalPoints();
   if (earlier.HasDecimalCommas() && Has(kCommaNumber)) numbers_.AssumePlainMark();
   if (HasOpenOrder() && earlier.IsSpelled() && Has(earlier.kinds_ & kSeparators))
     kinds_ &= earlier.kinds_ | ~kOrders;
@@ -130,12 +151,13 @@ ColumnSpelling ColumnGuess::spelling() const {
           .decimal_comma = IsNumber() && (named_comma_ || !Has(kNumber)),
           .grouped = grouped_,
           .spelled_moments = Has(kTime) || (IsSpelled() && !Has(kStandardMoments)),
-          .month_first = Has(kMonthFirst) && !Has(kDayFirst)};
+          .month_first = Has(kMonthFirst) && !Has(kDayFirst),
+          .utc_word = utc_word_};
 }
 
 bool ColumnGuess::IsRecognised() const {
   if (is_json_ || Type()->id() == arrow::Type::STRING) return false;
-  if (null_words_ || grouped_) return true;
+  if (null_words_ || grouped_ || utc_word_ || numbers_.has_negative_zero()) return true;
   if (!IsNumber()) return !Has(kBoolean | kStandardMoments);
   return !Has(kNumber) || numbers_.has_non_finite() || numbers_.has_uneven_zeros();
 }
@@ -167,8 +189,11 @@ std::optional<ColumnGuess::Doubt> ColumnGuess::OpenQuestion() const {
     return Doubt{"its commas may separate thousands",
                  fmt::format("give {} if they mark decimals", OptionName("source_decimal_comma"))};
   }
-  return Doubt{"its points may separate thousands, as other columns have decimal commas",
-               fmt::format("take them out with replace() in {}", OptionName("select"))};
+  return Doubt{fmt::format("its points may separate thousands, as {}",
+                           may_be_grouped_ ? "other numbers have decimal commas" : "the file has semicolons"),
+               fmt::format("if they do, take them out in {}, as replace(n, '.', '')::BIGINT does; if they "
+                           "mark decimals, name a type such as DECIMAL(18,3) in {}",
+                           OptionName("select"), OptionName("custom_schema"))};
 }
 
 std::optional<std::string> ColumnGuess::StrayText() const {
@@ -176,8 +201,9 @@ std::optional<std::string> ColumnGuess::StrayText() const {
   ColumnGuess others = *this;
   others.texts_ = 0;
   const ColumnSpelling found = others.spelling();
-  return found.spelled_moments || found.decimal_comma || found.grouped ? std::optional(first_text_)
-                                                                       : std::nullopt;
+  return found.spelled_moments || found.decimal_comma || found.grouped || found.utc_word
+             ? std::optional(first_text_)
+             : std::nullopt;
 }
 
 std::string ColumnGuess::WhyText() const {
@@ -200,8 +226,12 @@ std::string ColumnGuess::RemedyForText() const {
     return start == shape ? fmt::format("{} reads dates", OptionName("source_date_format"))
                           : fmt::format("{} reads timestamps", OptionName("source_timestamp_format"));
   }
-  if (shape == "9,9" || shape == "-9,9")
-    return fmt::format("{} reads decimal commas", OptionName("source_decimal_comma"));
+  if (shape == "9,9" || shape == "-9,9") {
+    const std::string remedy = fmt::format("{} reads decimal commas", OptionName("source_decimal_comma"));
+    if (!Ungrouped(first_text_ + ".0", '.')) return remedy;
+    return fmt::format("if its commas separate thousands, take them out with replace() in {}; otherwise {}",
+                       OptionName("select"), remedy);
+  }
   if (typed_ < texts_) return "";
   return first_text_.empty() ? fmt::format("{} reads it as NULL", OptionName("source_quoted_nulls"))
                              : fmt::format("{} names what stands for NULL, and {} a type",
@@ -212,7 +242,7 @@ std::string ColumnGuess::Text() const {
   std::ostringstream out;
   out << fmt::format("{} {:d} {:d} {:d} ", kinds_, is_json_, typed_ > 0, texts_ > 0);
   numbers_.Write(out);
-  out << fmt::format(" {:d} {:d}", null_words_, may_be_grouped_);
+  out << fmt::format(" {:d} {:d} {:d}", null_words_, may_be_grouped_, suspects_commas_);
   return out.str();
 }
 
@@ -221,7 +251,7 @@ ColumnGuess ColumnGuess::Parse(std::string_view text) {
   std::istringstream in{std::string(text)};
   in >> guess.kinds_ >> guess.is_json_ >> guess.typed_ >> guess.texts_;
   guess.numbers_.Read(in);
-  if (!in.eof()) in >> guess.null_words_ >> guess.may_be_grouped_;
+  if (!in.eof()) in >> guess.null_words_ >> guess.may_be_grouped_ >> guess.suspects_commas_;
   if (!in) throw Error(ErrorKind::kDestination, "the record of the files' columns is damaged");
   return guess;
 }
@@ -272,6 +302,22 @@ unsigned ColumnGuess::StandardKinds(std::string_view text, const FieldStyle& sty
   return IsBoolean(text) ? kBoolean : kinds;
 }
 
+unsigned ColumnGuess::RareKinds(std::string_view text, const FieldStyle& style) {
+  if (numbers_.AddNonFinite(text)) return kNumber | kCommaNumber;
+  if (IsNegativeZero(text)) {
+    const unsigned kinds = StandardKinds(text.substr(1), style);
+    if (kinds != 0) numbers_.AddNegativeZero();
+    return kinds;
+  }
+  if (const std::optional<std::string_view> timestamp = WithoutUtcWord(text)) {
+    if ((MomentKinds(*timestamp, {}) & kTimestamp) == 0) return 0;
+    utc_word_ = true;
+    return kInstant;
+  }
+  const unsigned kinds = SpelledKinds(text, style.named);
+  return kinds != 0 ? kinds : GroupedKinds(text, style);
+}
+
 unsigned ColumnGuess::GroupedKinds(std::string_view text, const FieldStyle& style) {
   std::optional<std::string> number = Ungrouped(text, ',');
   if (!number) number = Ungrouped(text, '.');
@@ -289,7 +335,7 @@ void ColumnGuess::Count(unsigned kinds, std::string_view text) {
   }
 }
 
-bool ColumnGuess::IsNumber() const { return Has(kNumber) ? !may_be_grouped_ : HasDecimalCommas(); }
+bool ColumnGuess::IsNumber() const { return Has(kNumber) ? !MayHaveThousandsPoints() : HasDecimalCommas(); }
 
 bool ColumnGuess::IsSpelled() const { return Has(kSpelled) && Has(kSeparators) && Has(kOrders); }
 

@@ -39,10 +39,20 @@ class ColumnGuess {
   bool HasDecimalCommas() const;
   // Says that other columns of the file have decimal commas. So 1,234 has one too, and 1.234 is in doubt.
   void AssumeDecimalCommas();
+  // Whether some number has a point that cannot separate thousands.
+  bool HasDecimalPoints() const;
+  // Says that the file may have decimal commas, though no column shows it. So 1.234 is in doubt, until more
+  // values or `AssumeDecimalPoints` settle it.
+  void SuspectDecimalCommas() { suspects_commas_ = !named_comma_ && numbers_.has_fractions(); }
+  // Takes points for decimal marks, unless other numbers have decimal commas.
+  void AssumeDecimalPoints();
+  bool MayHaveThousandsPoints() const;
   // Answers an open question as the values of earlier files have.
   void Learn(const ColumnGuess& earlier);
 
   bool empty() const { return typed_ + texts_ == 0 && !null_words_; }
+  // Whether some value has no type in any spelling.
+  bool has_texts() const { return texts_ > 0; }
   TypePtr Type() const;
   // The type in which to read these values into a column that earlier files have given a type.
   TypePtr TypeBeside(const TypePtr& earlier) const;
@@ -100,6 +110,7 @@ class ColumnGuess {
   static unsigned MomentKinds(std::string_view text, const Spelling& spelling);
   static unsigned SpelledKinds(std::string_view text, const Spelling& spelling);
   unsigned StandardKinds(std::string_view text, const FieldStyle& style);
+  unsigned RareKinds(std::string_view text, const FieldStyle& style);
   unsigned GroupedKinds(std::string_view text, const FieldStyle& style);
   void Count(unsigned kinds, std::string_view text);
   bool Has(unsigned kinds) const { return typed_ > 0 && texts_ == 0 && (kinds_ & kinds) != 0; }
@@ -113,7 +124,9 @@ class ColumnGuess {
   bool null_words_ = false;
   bool grouped_ = false;         // Some number has thousands separators beside its decimal mark.
   bool named_comma_ = false;     // The user has said that the decimal mark is a comma.
-  bool may_be_grouped_ = false;  // The points may separate thousands.
+  bool may_be_grouped_ = false;  // The points may separate thousands, as other numbers have decimal commas.
+  bool suspects_commas_ = false;
+  bool utc_word_ = false;
   int64_t typed_ = 0;
   int64_t texts_ = 0;
   std::string first_text_;

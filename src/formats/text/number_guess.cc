@@ -19,6 +19,7 @@ namespace {
 
 constexpr int kBigintDigits = 18;
 constexpr int kLongestVersionPart = 4;
+constexpr int kBeyondAnyExponent = 10000;
 
 // Whether the nearest double prints as the same number again.
 bool DoubleHolds(std::string_view written) {
@@ -38,6 +39,17 @@ NumberGuess::Mark TakeMark(std::string_view& text, NumberGuess::Mark marks) {
   return NumberGuess::kEither;
 }
 
+// Takes what follows the E of a number. Nothing if that is no exponent.
+std::optional<int> TakeExponent(std::string_view& text, bool needs_sign) {
+  const bool negative = Take(text, '-');
+  const bool has_sign = negative || Take(text, '+');
+  const std::string_view digits = TakeDigits(text);
+  if (digits.empty() || (needs_sign && !has_sign)) return std::nullopt;
+  int exponent = 0;
+  for (const char digit : digits) exponent = std::min(exponent * 10 + (digit - '0'), kBeyondAnyExponent);
+  return negative ? -exponent : exponent;
+}
+
 }  // namespace
 
 // 007, +1, 1. and 12E3 are as likely to be codes.
@@ -50,16 +62,15 @@ NumberGuess::Mark NumberGuess::Add(std::string_view text, Mark marks, bool is_js
   const std::string_view fraction = TakeDigits(rest);
   if (mark != kEither && fraction.empty()) return kNoNumber;
   const bool has_exponent = Take(rest, 'e') || Take(rest, 'E');
-  if (has_exponent) {
-    const bool has_sign = Take(rest, '+') || Take(rest, '-');
-    if (TakeDigits(rest).empty() || !(has_sign || mark != kEither || is_json)) return kNoNumber;
-  }
+  const std::optional<int> exponent = has_exponent ? TakeExponent(rest, mark == kEither && !is_json) : 0;
+  if (!exponent) return kNoNumber;
   const bool is_negative_zero =
       negative && whole == "0" && fraction.find_first_not_of('0') == std::string_view::npos;
   if (!rest.empty() || (is_negative_zero && !is_json)) return kNoNumber;
 
-  AddDigits(negative, whole, fraction);
-  floating_ |= has_exponent || is_negative_zero;
+  AddDigits(negative, whole, fraction, *exponent);
+  floating_ |= has_exponent;
+  if (is_negative_zero) AddNegativeZero();
   plain_mark_ |= has_exponent && mark != kEither;
   beyond_bigint_ = beyond_bigint_ || (whole.size() > kBigintDigits && !ToInteger(text));
   const bool is_short =
@@ -76,7 +87,7 @@ bool NumberGuess::AddNonFinite(std::string_view text) {
   return true;
 }
 
-void NumberGuess::AddDigits(bool negative, std::string_view whole, std::string_view fraction) {
+void NumberGuess::AddDigits(bool negative, std::string_view whole, std::string_view fraction, int exponent) {
   const auto digits = static_cast<int>(whole.size());
   const auto scale = static_cast<int>(fraction.size());
   whole_digits_ = std::max(whole_digits_, digits);
@@ -86,13 +97,13 @@ void NumberGuess::AddDigits(bool negative, std::string_view whole, std::string_v
   for (const char digit : whole) magnitude = magnitude * 10 + (digit - '0');
   uint64_t& furthest = negative ? lowest_ : highest_;
   furthest = std::max(furthest, magnitude);
-  if (whole[0] != '0') needed_whole_ = std::max(needed_whole_, digits);
-  if (scale == 0) return;
-
   int needed = scale;
   while (needed > 0 && fraction[needed - 1] == '0') --needed;
+  needed_whole_ = std::max(needed_whole_, (whole[0] != '0' ? digits : 0) + exponent);
+  needed_scale_ = std::max(needed_scale_, needed - exponent);
+  if (scale == 0) return;
+
   scale_ = std::max(scale_, scale);
-  needed_scale_ = std::max(needed_scale_, needed);
   least_fraction_ = std::min(least_fraction_, scale);
   padded_ |= scale > 1 && needed < scale;
   versioned_ |= needed > 0 && needed < scale;
@@ -112,6 +123,7 @@ void NumberGuess::Merge(const NumberGuess& other) {
   plain_mark_ |= other.plain_mark_;
   beyond_bigint_ |= other.beyond_bigint_;
   beyond_double_ |= other.beyond_double_;
+  negative_zero_ |= other.negative_zero_;
   needed_scale_ = std::max(needed_scale_, other.needed_scale_);
   needed_whole_ = std::max(needed_whole_, other.needed_whole_);
   highest_ = std::max(highest_, other.highest_);
@@ -141,6 +153,15 @@ TypePtr NumberGuess::TypeBeside(const TypePtr& earlier) const {
   if (AsDecimal(*earlier) == nullptr || floating_ || non_finite_ || digits > kMaxDecimalDigits)
     return nullptr;
   return DecimalOf(digits, scale_);
+}
+
+TypePtr NumberGuess::DecimalBeyond(const arrow::DataType& type) const {
+  const int digits = needed_whole_ + needed_scale_;
+  if (non_finite_ || negative_zero_ || digits > kMaxDecimalDigits) return nullptr;
+  const arrow::DecimalType* decimal = AsDecimal(type);
+  const int scale = decimal != nullptr ? decimal->scale() : 0;
+  const int whole = decimal != nullptr ? decimal->precision() - scale : kBigintDigits;
+  return needed_scale_ > scale || needed_whole_ > whole ? DecimalOf(digits, needed_scale_) : nullptr;
 }
 
 bool NumberGuess::Fit(const arrow::DataType& type) const {

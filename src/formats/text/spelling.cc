@@ -55,6 +55,11 @@ std::optional<std::string> Ungrouped(std::string_view text, char mark) {
   return text.starts_with(mark) ? std::optional(number.append(text)) : std::nullopt;
 }
 
+std::optional<std::string_view> WithoutUtcWord(std::string_view text) {
+  static constexpr std::string_view kWord = " UTC";
+  return text.ends_with(kWord) ? std::optional(text.substr(0, text.size() - kWord.size())) : std::nullopt;
+}
+
 Respeller::Respeller(const Spelling& named, const ColumnSpelling& found, const arrow::DataType& type) {
   if (type.id() == arrow::Type::STRING) return;
   found_ = found;
@@ -75,6 +80,8 @@ std::optional<std::string_view> Respeller::Standard(std::string_view field) {
     std::ranges::replace(text_, ',', '.');
     return text_;
   }
+  if (const auto timestamp = found_.utc_word ? WithoutUtcWord(field) : std::nullopt)
+    return text_.assign(*timestamp).append("Z");
   const auto moment = found_.spelled_moments ? SpelledMoment::Scan(field) : std::nullopt;
   if (!moment) return field;
   text_.clear();

@@ -18,6 +18,9 @@ bool IsNullWord(std::string_view text);
 // The number without its thousands separators, if it has those and then a decimal `mark`, as 1.234,5 has.
 std::optional<std::string> Ungrouped(std::string_view text, char mark);
 
+// The timestamp before the word UTC, if `text` ends in that, as in BigQuery's exports.
+std::optional<std::string_view> WithoutUtcWord(std::string_view text);
+
 // What the values of a column have shown about how it is written.
 struct ColumnSpelling {
   bool null_words = false;
@@ -25,6 +28,7 @@ struct ColumnSpelling {
   bool grouped = false;
   bool spelled_moments = false;  // As `SpelledMoment` has them.
   bool month_first = false;
+  bool utc_word = false;  // As `WithoutUtcWord` has it.
 
   bool operator==(const ColumnSpelling&) const = default;
 };

@@ -16,7 +16,6 @@ namespace {
 
 constexpr int64_t kSplitBytes = 16 << 20;
 constexpr int64_t kLeastStretchBytes = kSplitBytes / 2;
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 int64_t CountLines(std::string_view text) {
   int64_t feeds = 0;

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <future>
+#include <utility>
 
 #include "base/error.h"
 #include "base/option_names.h"
@@ -35,6 +36,7 @@ class TextStream::Decoder {
   // not in this encoding, returns false and leaves those before the fault.
   bool Decode(std::string& text, size_t start, bool last) {
     static constexpr size_t kMostGrowth = 4;
+    const bool is_marked = std::exchange(is_first_, false) && text.substr(start, 3) == kByteOrderMark;
     waiting_.append(text, start);
     text.resize(start + (waiting_.size() + 1) * kMostGrowth);
     char* in = waiting_.data();
@@ -45,10 +47,16 @@ class TextStream::Decoder {
     if (last) iconv(handle_, nullptr, nullptr, &out, &out_left);
     text.resize(text.size() - out_left);
     waiting_.erase(0, waiting_.size() - in_left);
+    if (is_marked && text.substr(start, 3) != kByteOrderMark) {
+      throw Error(ErrorKind::kSource,
+                  "it starts with the byte-order mark of UTF-8, so it has no other encoding",
+                  fmt::format("read it without {}", OptionName("source_encoding")));
+    }
     return valid;
   }
 
  private:
+  bool is_first_ = true;
   iconv_t handle_;
   std::string waiting_;
 };

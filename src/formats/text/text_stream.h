@@ -13,6 +13,7 @@ namespace headrace::files {
 
 // A block and its fields stay in the processor's cache.
 inline constexpr int64_t kTextBlockBytes = 128 << 10;
+inline constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 // The bytes of a text file, unpacked, and turned into UTF-8 if the options name an encoding.
 class TextStream {

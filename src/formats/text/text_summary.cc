@@ -27,6 +27,7 @@ RowSummary Joined(const std::vector<RowSummary>& parts) {
     whole.rows += part.rows;
     whole.quotes.Merge(part.quotes);
     whole.unended = part.unended;
+    whole.repeated_headers += part.repeated_headers;
     whole.empty_rows += part.empty_rows;
     whole.splits.insert(whole.splits.end(), part.splits.begin(), part.splits.end());
   }

@@ -13,6 +13,7 @@ struct RowSummary {
   std::vector<FileColumn> columns;
   int64_t rows = 0;
   int64_t empty_rows = 0;
+  int64_t repeated_headers = 0;  // These are not among `rows`.
   std::string
       last_row;  // The start of the last line that has a value, and how many lines of delimiters follow.
   int64_t lines_after = 0;

@@ -4,7 +4,7 @@ import gzip
 import math
 import re
 import shlex
-from datetime import date, datetime, time
+from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
 import pyarrow.parquet as pq
@@ -49,6 +49,9 @@ def test_layouts_give_the_clean_table_and_one_notice(read_each):
         saved() + ",,\n,,\n": "2 empty rows",
         saved(";").replace("5\n", "5\n;\n"): "1 empty row",
         saved(", ") + ", , \n": "1 empty row",
+        saved().replace("5\n", "5\nid,name,n\n,,\n"): "1 row like the header (left out)",
+        saved(", ") + "\ufeffid, name, n\n": "1 row like the header (left out)",
+        "Source,ACME\n" + saved(): "(left out, though 'Source,ACME' may be the header)",
         "Sales\n" + saved(): "a title of 1 line",
         "Sales,,\n,,\n" + saved(): "a title of 1 line",
         "Sales, north, all shops\nMade by hand\n\n" + saved(): "a title of 2 lines",
@@ -81,6 +84,12 @@ def test_headers_and_values_that_must_stay_as_they_are(read_each):
         "a,b,\n1,2\n3,4\n": {"a": [1, 3], "b": [2, 4]},
         "a,,c\n1,2,3\n": {"a": [1], "column_2": [2], "c": [3]},
         "GDP\n\nland,2019,2020,2021\nNA,1,2,3\n": {"land": ["NA"], "2019": [1], "2020": [2], "2021": [3]},
+        "# id,n\nAda,none\nLin,1\n": {"# id": ["Ada", "Lin"], "n": ["none", "1"]},
+        "#CHROM\tPOS\nchr1\tx\nchr1\t5\n": {"#CHROM": ["chr1", "chr1"], "POS": ["x", "5"]},
+        "Oslo,NO\nOslo,NO\nRome,IT\n": {"Oslo": ["Oslo", "Rome"], "NO": ["NO", "IT"]},
+        '"","v"\n"1","x"\n"","v"\n': {"column_1": [1, None], "v": ["x", "v"]},
+        "a;b\n1.234;0.5\n": {"a": [Decimal("1.234")], "b": [Decimal("0.5")]},
+        "a,b\n1.234,x\n": {"a": [Decimal("1.234")], "b": ["x"]},
         "EU,NA\n1,2\n": {"EU": [1], "NA": [2]},
     }
     for (text, expected), (columns, _) in zip(cases.items(), read_each(list(cases)), strict=True):
@@ -118,6 +127,10 @@ def test_spellings_of_values(read_each):
         ("1,22.5", "1.5"): ["1,22.5", "1.5"],
         ("1,5E-07", "2"): [1.5e-7, 2.0],
         ("1,234", "12,500"): ["1,234", "12,500"],
+        ("1.000", "2.500", "12"): ["1.000", "2.500", "12"],
+        ("1.234", "0.125"): [Decimal("1.234"), Decimal("0.125")],
+        ("-0.0", "0.1"): [-0.0, 0.1],
+        ("-0,00", "0,25"): [-0.0, 0.25],
         ("1,1", "1,10"): ["1,1", "1,10"],
         ("1,5", "2.5"): ["1,5", "2.5"],
     }
@@ -144,6 +157,38 @@ def test_all_files_settle_the_order_and_share_a_notice(save, read, tmp_path):
     assert "1.csv and 1 other file: recognised semicolons" in read.notices
     assert "dates with the day first in day" in read.notices
     assert read.columns(tmp_path / "t", "--where", "day < '2024-02-02'")["n"] == [None]
+
+
+def test_timestamps_that_end_in_utc(save, read):
+    path = save("t.csv", "at,day\n2024-01-31 21:05:00.5 UTC,2024-01-31 UTC\n2024-01-31T01:00:00+01:00,\n")
+    assert read.columns(path) == {
+        "at": [datetime(2024, 1, 31, 21, 5, 0, 500000, UTC), datetime(2024, 1, 31, tzinfo=UTC)],
+        "day": ["2024-01-31 UTC", None],
+    }
+
+
+def test_a_point_between_semicolons_may_separate_thousands(save, read):
+    path = save("t.csv", "k;n\na;1.000\nb;12\n")
+    assert "its points may separate thousands" in read.refusal(path, "--custom-schema", "n INTEGER")
+    assert read.columns(path, "--select", "replace(n, '.', '')::INT AS n") == {"n": [1000, 12]}
+    assert read.columns(path, "--custom-schema", "n DECIMAL(18,3)")["n"] == [1, 12]
+    read.table(save("t.csv", 'k,n\na,"1,500"\n'))
+    assert "if its commas separate thousands" in read.notices
+
+
+def test_only_lines_that_are_no_data_are_called_a_footer(save, read):
+    for text in ["a,b\n1,2\n# note\nx,y\n", "a,b,c\n1,2\n3,4\n", "name,city\nAda,Oslo,unknown\nLin,Rome,1\n"]:
+        assert "--source-skip-last-rows" not in read.refusal(save("t.csv", text)), text
+    path = save("t.csv", "name\nAda\nDoe, Jane\n")
+    message = read.refusal(path)
+    assert "--source-skip-last-rows" not in message
+    assert read.columns(path, *hinted(message, "--source-delimiter")) == {"name": ["Ada", "Doe, Jane"]}
+
+
+def test_a_file_that_says_it_is_utf8_is_read_as_nothing_else(save, read):
+    path = save("t.csv", "\ufeffa\né\n")
+    assert "byte-order mark of UTF-8" in read.refusal(path, "--source-encoding", "windows-1252")
+    assert read.columns(path, "--source-encoding", "utf-8") == {"a": ["é"]}
 
 
 def hinted(message, option):
@@ -199,7 +244,7 @@ def test_a_total_with_all_its_fields_is_pointed_out(save, read):
 def test_every_repair_holds_across_blocks_and_ranges(save, read, name):
     rows = 18_000 if name == "t.csv" else 1_000
     body = "".join(f'{n}, "{"x" * 1000}\r\n"{", NA" * (n % 2)}\r\n, , \r\n' for n in range(rows))
-    text = f"Title\r\n\r\nid, text, n\r\n{body}-1, y, 5\r\nTotal rows: {rows}".encode()
+    text = f"Title\r\n\r\nid, text, n\r\n{body}id, text, n\r\n-1, y, 5\r\nTotal rows: {rows}".encode()
     path = save(name, gzip.compress(text) if name.endswith(".gz") else text)
     table = read.table(path, "--source-short-rows", "--source-skip-last-rows", 1).sort_by("id")
     assert table["id"].to_pylist() == list(range(-1, rows))

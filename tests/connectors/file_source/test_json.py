@@ -179,3 +179,14 @@ def test_from_s3(s3, read):
     s3.write("t/1.json", json.dumps(ROWS[:1]).encode())
     s3.write("t/2.json.gz", gzip.compress(pretty({"data": ROWS[1:]}).encode()))
     assert read.table(s3.url + "t/", "--max-workers", 1, env=s3.env).to_pylist() == ROWS
+
+
+def test_the_format_can_be_called_json(save, read):
+    assert read.columns(save("t.txt", '[{"a": 1}]'), "--source-format", "json") == {"a": [1]}
+
+
+def test_pages_on_one_line_and_on_several_are_told_how_to_unite(save, read, tmp_path):
+    save("t/1.json", '{\n"data": [{"a": 1}, {"a": 2}]}')
+    save("t/2.json", '{"data": [{"a": 3}]}')
+    assert "--source-json-rows" in read.refusal(tmp_path / "t")
+    assert sorted(read.columns(tmp_path / "t", "--source-json-rows", "data")["a"]) == [1, 2, 3]

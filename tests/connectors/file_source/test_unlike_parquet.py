@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from support import command
+from support.geometry import point, write_geoparquet
 
 BIG = 2**53 + 1
 FAR = datetime(9999, 12, 31)
@@ -121,3 +122,27 @@ def test_new_files_keep_the_types_of_earlier_ones(tmp_path):
         command.copy(write(tmp_path / "t", columns), database, "--mode", "append", "--new-files")
     with duckdb.connect(database) as connection:
         assert repr(connection.sql("FROM t ORDER BY n").fetchall()) == repr([(1, 0.5, NOON), (2, 2.0, None)])
+
+
+def test_a_file_takes_the_types_of_the_table_where_pandas_had_gaps(tmp_path):
+    path, database = tmp_path / "t.parquet", tmp_path / "w.duckdb"
+
+    def append(n, x, at, day):
+        pd.DataFrame({"n": n, "x": x, "at": at, "day": day}).to_parquet(path)
+        return [path, database, "--mode", "append"]
+
+    command.copy(*append([1], [0.5], [NOON], [NOON.date()]))
+    command.copy(*append([2, None], [3, 4], [float("nan")] * 2, [None] * 2), "--verify")
+    assert "column n is DOUBLE" in command.fail("copy", *append([2.5], [0.5], [NOON], [None]))
+    assert "column x is BIGINT" in command.fail("copy", *append([1], [BIG], [NOON], [None]))
+    with duckdb.connect(database) as connection:
+        assert repr(connection.sql("FROM t ORDER BY x").fetchall()) == repr(
+            [(1, 0.5, NOON, NOON.date()), (2, 3.0, None, None), (None, 4.0, None, None)]
+        )
+
+
+def test_a_geometry_beside_plain_bytes_is_not_dropped_in_silence(tmp_path, read):
+    folder = write(tmp_path / "t", {"g": [point(1, 2)]})
+    write_geoparquet(folder / "1.parquet", {"g": [point(3, 4)]}, g={})
+    assert read.columns(folder, "--max-workers", 1) == {"g": [point(1, 2), point(3, 4)]}
+    assert "column g is a geometry in only some files" in read.notices

@@ -10,9 +10,18 @@
 #include "base/strings.h"
 #include "connectors/files/read/conform.h"
 #include "formats/no_values.h"
+#include "values/geometry/geometry.h"
 #include "values/widening.h"
 
 namespace headrace::files {
+namespace {
+
+bool LosesGeometry(std::span<const TypePtr> types, const TypePtr& united) {
+  return united && !IsGeometry(*united) &&
+         std::ranges::any_of(types, [](const TypePtr& type) { return IsGeometry(*type); });
+}
+
+}  // namespace
 
 std::vector<std::string> SqlNames(std::span<const TableColumn> columns) {
   std::map<std::string, int> uses;
@@ -27,6 +36,16 @@ std::vector<std::string> SqlNames(std::span<const TableColumn> columns) {
     } while (!uses.try_emplace(Lower(name), 1).second);
   }
   return names;
+}
+
+bool Holds(const arrow::FieldVector& fields, const TrialRead& read) {
+  try {
+    read(fields);
+    return true;
+  } catch (const Error& error) {
+    if (error.kind() != ErrorKind::kValue) throw;
+    return false;
+  }
 }
 
 ColumnUnion::ColumnUnion(bool any_files, std::span<const TableColumn> earlier) : any_files_(any_files) {
@@ -106,30 +125,29 @@ std::vector<TypePtr> ColumnUnion::CandidatesOf(const UnionColumn& united) const 
 }
 
 void ColumnUnion::ChooseTypes(std::vector<std::string>& notices, const TrialRead& read) {
-  const auto holds = [&](const arrow::FieldVector& fields) {
-    try {
-      read(fields);
-      return true;
-    } catch (const Error& error) {
-      if (error.kind() != ErrorKind::kValue) throw;
-      return false;
-    }
-  };
   std::vector<std::pair<UnionColumn*, std::vector<TypePtr>>> doubtful;
   arrow::FieldVector likeliest;
   for (UnionColumn& united : stored_.list) {
     if (!united.column.type) continue;
     std::vector<TypePtr> candidates = CandidatesOf(united);
     united.column.type = candidates.front();
-    if (candidates.size() == 1) continue;
+    if (candidates.size() == 1) {
+      if (LosesGeometry(united.types, candidates.front())) {
+        notices.push_back(
+            fmt::format("column {} is a geometry in only some files, and is read as bytes, "
+                        "without a reference system",
+                        united.column.name));
+      }
+      continue;
+    }
     likeliest.push_back(arrow::field(united.column.name, candidates.front()));
     doubtful.emplace_back(&united, std::move(candidates));
   }
-  const bool all_hold = doubtful.size() > 1 && holds(likeliest);
+  const bool all_hold = doubtful.size() > 1 && Holds(likeliest, read);
   for (const auto& [united, candidates] : doubtful) {
     FileColumn& column = united->column;
     const auto is_right = [&](const TypePtr& type) {
-      return all_hold || holds({arrow::field(column.name, type)});
+      return all_hold || Holds({arrow::field(column.name, type)}, read);
     };
     column.type = *std::find_if(candidates.begin(), candidates.end() - 1, is_right);
     if (united->types.size() == 1) continue;

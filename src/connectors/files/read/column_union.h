@@ -25,12 +25,15 @@ struct TableColumn {
 // name, SQL would take the other's for it too.
 std::vector<std::string> SqlNames(std::span<const TableColumn> columns);
 
+// Reads these columns of all the files, in these types. Throws kValue if a type does not hold some value.
+using TrialRead = std::function<void(const arrow::FieldVector&)>;
+
+// Whether these types hold all the values of their columns.
+bool Holds(const arrow::FieldVector& fields, const TrialRead& read);
+
 // The columns of several files, united by name in types that hold the values of all.
 class ColumnUnion {
  public:
-  // Reads these columns of all the files, in these types. Throws kValue if a type does not hold some value.
-  using TrialRead = std::function<void(const arrow::FieldVector&)>;
-
   // A file that has little in common with the earlier ones is taken for another table, unless `any_files`.
   // `earlier` are the columns of files that other runs have read. They outlive this.
   ColumnUnion(bool any_files, std::span<const TableColumn> earlier);

@@ -2,6 +2,7 @@
 
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -16,6 +17,7 @@
 #include "connectors/files/read/file_digest.h"
 #include "connectors/files/read/recorded_file.h"
 #include "values/columns.h"
+#include "values/widening.h"
 
 namespace headrace::files {
 namespace {
@@ -67,6 +69,25 @@ Error FailureOf(Store& store, const SourceFile& file) {
   return error.At(store.Display(file.entry.path));
 }
 
+// pandas writes doubles for integers with gaps, and for a column of nothing but gaps. So where one side has
+// doubles and neither type holds the other, a column takes the destination's type if its values allow.
+void FollowKeptTypes(const ColumnUses& uses, const TrialRead& read, std::vector<TableColumn>& columns,
+                     std::vector<std::string>& notices) {
+  for (TableColumn& column : columns) {
+    const ColumnUse use = column.guessed || column.hidden ? ColumnUse() : uses(column.name);
+    if (!use.type || use.named || arrow::is_base_binary_like(use.type->id())) continue;
+    const bool has_doubles =
+        column.type->id() == arrow::Type::DOUBLE || use.type->id() == arrow::Type::DOUBLE;
+    if (!has_doubles || CommonType(use.type, column.type) ||
+        !Holds({arrow::field(column.name, use.type)}, read))
+      continue;
+    notices.push_back(
+        fmt::format("column {} is turned from {} into the destination's {}, which holds all its values",
+                    column.name, TypeName(*column.type), TypeName(*use.type)));
+    column.type = use.type;
+  }
+}
+
 size_t InspectorsFor(const Store& store) {
   return std::max<size_t>(std::min<size_t>(std::thread::hardware_concurrency(), kMostInspectors),
                           store.concurrency());
@@ -86,6 +107,7 @@ void FileTable::Settle(const ColumnUses& uses) {
   if (unsettled_) return;
   std::pair settled(columns_, set_.notices);
   guessed_.Settle(uses, settled.first, settled.second);
+  if (uses && !set_.layout) FollowKeptTypes(uses, Trial(), settled.first, settled.second);
   unsettled_.emplace(std::exchange(columns_, std::move(settled.first)),
                      std::exchange(set_.notices, std::move(settled.second)));
 }
@@ -156,13 +178,23 @@ std::unique_ptr<InputFile> FileTable::NewInput(const SourceFile& file) const {
                                          : NewJsonLinesFile(access);
 }
 
+TrialRead FileTable::Trial() const {
+  return [this](const arrow::FieldVector& fields) { Read(whole(), fields, [](auto&) {}); };
+}
+
 void FileTable::AddSummary(size_t index, FileSummary& summary, ColumnUnion& united) {
   const SourceFile& file = set_.files[index];
   const std::string display = store_.Display(file.entry.path);
   try {
     if (!set_.layout) united.Add(summary.columns, file.partition);
   } catch (const Error& error) {
-    throw error.At(display);
+    // A document on one line is one row, so it has other columns than the same document on several.
+    const bool may_be_wrapped = set_.format == FileFormat::kJsonLines && !options_.files.json_rows &&
+                                (summary.rows == 1 || rows_ == std::ssize(splits_)) && !error.hint().empty();
+    if (!may_be_wrapped) throw error.At(display);
+    throw error.At(display).WithHint(
+        fmt::format("if each file wraps its rows, name their key with {}; otherwise {}",
+                    OptionName("source_json_rows"), error.hint()));
   }
   if (summary.columns.empty() && summary.rows == 0) summary.notices.emplace_back("the file is empty");
   for (const std::string& notice : summary.notices) {
@@ -198,7 +230,7 @@ void FileTable::Inspect(std::vector<TableColumn> earlier) {
     });
     for (size_t i = 0; i < summaries.size(); ++i) AddSummary(first + i, summaries[i], united);
   }
-  columns_ = united.Finish(set_.notices, [this](const auto& fields) { Read(whole(), fields, [](auto&) {}); });
+  columns_ = united.Finish(set_.notices, Trial());
   if (set_.layout) {
     for (const auto& field : set_.layout->schema->fields())
       columns_.push_back({field->name(), field->type()});

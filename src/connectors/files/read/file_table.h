@@ -37,7 +37,7 @@ class FileTable {
   const std::set<std::string>& folder_columns() const { return set_.folder_columns; }
   SplitRange whole() const { return {0, splits_.size()}; }
 
-  // Decides the types of the guessed columns, as `GuessedColumns::Settle` does, unless they are decided.
+  // Decides the types that depend on the uses, as `GuessedColumns::Settle` does, unless they are decided.
   // `Unsettle` undoes that. Both are called before any read.
   void Settle(const ColumnUses& uses);
   void Unsettle();
@@ -72,6 +72,7 @@ class FileTable {
   };
 
   std::unique_ptr<InputFile> NewInput(const SourceFile& file) const;
+  TrialRead Trial() const;
   void Inspect(std::vector<TableColumn> earlier);
   void AddSummary(size_t index, FileSummary& summary, ColumnUnion& united);
   void ReadSplit(const TableSplit& part, const arrow::FieldVector& fields, const ScanSink& sink) const;

@@ -36,22 +36,55 @@ void RefuseToJoinKeys(const std::string& name, const ColumnGuess& guess, const a
                   schema("string"), OptionName("into"), schema(TypeName(type))));
 }
 
-TypePtr TypeFor(const TableColumn& column, const ColumnGuess& own, const ColumnUse& use) {
+// Whether a column of this type is meant for numbers like 1.234.
+bool HasThreeDecimals(const arrow::DataType& type) {
+  const arrow::DecimalType* decimal = AsDecimal(type);
+  return decimal != nullptr ? decimal->scale() >= 3 : arrow::is_floating(type.id());
+}
+
+bool IsExact(const arrow::DataType& type) {
+  return arrow::is_integer(type.id()) || AsDecimal(type) != nullptr;
+}
+
+void RefuseOpenQuestion(const std::string& name, const ColumnGuess& guess, const arrow::DataType& type) {
+  if (const std::optional<ColumnGuess::Doubt> doubt = guess.OpenQuestion()) {
+    throw Error(ErrorKind::kSource,
+                fmt::format("column {} has to be {}, but {}", name, TypeName(type), doubt->question),
+                doubt->hint);
+  }
+}
+
+// The type in which to read values that a column of `type` may not hold. A decimal widens that column, where
+// a double or text would be unfit. Beside integers, 1.10 and 1.9 may still be versions.
+TypePtr TypeToWiden(const TableColumn& column, const arrow::DataType& type) {
+  const NumberGuess* numbers = column.guess.numbers();
+  const bool may_widen = column.type->id() == arrow::Type::DOUBLE
+                             ? IsExact(type)
+                             : IsText(column.type) && AsDecimal(type) != nullptr;
+  const TypePtr decimal = numbers != nullptr && may_widen ? numbers->DecimalBeyond(type) : nullptr;
+  return decimal ? decimal : column.type;
+}
+
+TypePtr TypeFor(TableColumn column, ColumnGuess own, const ColumnUse& use) {
   const ColumnGuess& guess = column.guess;
+  if (const TypePtr type = use.named ? use.named : use.type; type && own.MayHaveThousandsPoints()) {
+    if (HasThreeDecimals(*type)) {
+      own.AssumeDecimalPoints();
+      column.guess.AssumeDecimalPoints();
+      column.type = guess.Type();
+    } else if (IsExact(*type)) {
+      RefuseOpenQuestion(column.name, own, *type);
+    }
+  }
   if (!use.type) {
-    const bool may_join_keys = use.is_key && !use.is_named && guess.IsRecognised() &&
+    const bool may_join_keys = use.is_key && !use.named && guess.IsRecognised() &&
                                guess.numbers() != nullptr && guess.numbers()->has_uneven_zeros();
     return may_join_keys ? arrow::utf8() : column.type;
   }
   // SQL, cursors and hashes then see the text that the table has.
   if (IsText(use.type) || use.type->id() == arrow::Type::BINARY)
     return own.IsRecognised() || guess.IsRecognised() ? arrow::utf8() : column.type;
-  if (const std::optional<ColumnGuess::Doubt> doubt = own.OpenQuestion()) {
-    throw Error(
-        ErrorKind::kSource,
-        fmt::format("column {} has to be {}, but {}", column.name, TypeName(*use.type), doubt->question),
-        doubt->hint);
-  }
+  RefuseOpenQuestion(column.name, own, *use.type);
   // As text, every value would be unfit, and not just that one.
   if (const std::optional<std::string> stray = own.StrayText()) {
     throw Error(
@@ -62,7 +95,7 @@ TypePtr TypeFor(const TableColumn& column, const ColumnGuess& own, const ColumnU
                     OptionName("source_null"), OptionSetting("source_null", "''")));
   }
   if (use.is_key) RefuseToJoinKeys(column.name, own, *use.type);
-  return guess.Fits(*use.type) ? use.type : column.type;
+  return guess.Fits(*use.type) ? use.type : TypeToWiden(column, *use.type);
 }
 
 std::string Listed(std::vector<std::string> names) {
@@ -98,7 +131,7 @@ void GuessedColumns::Settle(const ColumnUses& uses, std::vector<TableColumn>& co
     const Own own = found != own_.end() ? found->second : Own();
     const ColumnUse use = uses ? uses(column.name) : ColumnUse();
     column.type = TypeFor(column, own.guess, use);
-    if (use.type || use.is_named || !IsText(column.type))
+    if (use.type || use.named || !IsText(column.type))
       std::erase(notices, fmt::format("column {} is read as text {}", column.name, own.why_text));
     if (const std::string what = own.guess.Recognised(); !what.empty() && !IsText(column.type))
       recognised[what].push_back(column.name);

@@ -64,7 +64,7 @@ void CheckProtection(const FileTable& table, const Selection& selection, const S
   if (!selection.protection) return;
   for (const TableColumn& column : table.columns()) {
     if (column.repeats.empty()) continue;
-    selection.protection->RequireAlso(column.name, "is the header's second column called", column.repeats);
+    selection.protection->RequireAlso(column.name, "is a file's second column called", column.repeats);
   }
   const auto names_file = [&](const std::string& sql) { return MentionsName(sql, kFileColumn, dialect); };
   const bool is_copied = names_file(selection.select) ||
