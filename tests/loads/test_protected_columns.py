@@ -61,20 +61,21 @@ def test_an_unfit_value_changes_no_other_hash_and_is_not_shown(sqlite, duck):
 
 
 @pytest.mark.parametrize(
-    ("name", "text"),
+    ("name", "text", "instead"),
     [
-        ("t.csv", "id,email\n1,a\n2,private,3\n"),
-        ("t.csv", 'id,email\n1,"private"x\n'),
-        ("t.csv", "id,email\n1,1\n2,2\n3,private\n"),
-        ("t.jsonl", '{"id":1,"email":"a"}\n{"id":2,"email":"private"\n'),
+        ("t.csv", "id,email\n1,a\n2,private,3\n", "***"),
+        ("t.csv", 'id,email\n1,"private"x\n', "***"),
+        ("t.csv", "id,email\n1,1\n2,2\n3,private\n", "3 rows"),
+        ("t.csv", "Ada,private\nid,email,n\n1,a,2\n", "***"),
+        ("t.jsonl", '{"id":1,"email":"a"}\n{"id":2,"email":private}\n', "***"),
     ],
 )
-def test_a_file_is_not_quoted(tmp_path, name, text):
+def test_a_file_is_not_quoted(tmp_path, name, text, instead):
     (tmp_path / name).write_text(text)
     arguments = ("copy", tmp_path / name, tmp_path / "out.parquet", "--mode", "replace")
     assert "private" in output_of(*arguments)
     said = output_of(*arguments, "--exclude-column", "email")
-    assert "***" in said
+    assert instead in said
     assert "private" not in said
 
 
