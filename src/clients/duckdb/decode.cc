@@ -7,6 +7,7 @@
 #include <cstring>
 
 #include "values/decimal.h"
+#include "values/geometry/wkb.h"
 
 namespace headrace::duckdb {
 namespace {
@@ -98,6 +99,13 @@ void DecodeBytes(const Rows& rows, ColumnBuilder& out) {
   }
 }
 
+void DecodeGeometries(const Rows& rows, ColumnBuilder& out) {
+  Each<c::String>(rows, out, [&](const c::String& value) {
+    if (const std::optional<std::string> text = WkbToWkt(value.view())) return out.AppendBytes(*text);
+    out.Reject(HexEwkb(value.view(), 0), "is not a simple geometry");
+  });
+}
+
 void DecodeDecimals(const Rows& rows, const arrow::DecimalType& type, ColumnBuilder& out) {
   const bool same = out.type()->Equals(type);
   ForDecimalStorage(type.precision(), [&]<typename T>(T) {
@@ -155,6 +163,7 @@ void DecodeStructs(const Rows& rows, const NativeType& type, ColumnBuilder& out)
 }
 
 void Decode(const Rows& rows, const NativeType& type, ColumnBuilder& out) {
+  if (type.id == kGeometryId) return DecodeGeometries(rows, out);
   switch (type.id) {
     case TypeId::kVarchar:
     case TypeId::kBlob: return DecodeBytes(rows, out);
@@ -182,6 +191,7 @@ void Decode(const Rows& rows, const NativeType& type, ColumnBuilder& out) {
 int64_t Size(const Rows& rows, const NativeType& type) {
   int64_t bytes = rows.count() * std::max(StorageOf(*type.nearest).byte_width(), 4);
   if (type.id == TypeId::kVarchar || type.id == TypeId::kBlob) return bytes + TextBytes(rows);
+  if (type.id == kGeometryId) return bytes + 3 * TextBytes(rows);  // A coordinate has up to 24 characters.
   if (type.id == TypeId::kList || type.id == TypeId::kMap) {
     c::Vector elements = api().list_child(rows.vector());
     const auto* entries = rows.Values<c::ListEntry>();

@@ -26,7 +26,7 @@ std::string WithCrs(std::string_view crs) { return fmt::format("{}({})", kName, 
 TypePtr ParseGeometrySql(std::string_view sql) {
   const GeoOrigin origin{.plain = arrow::utf8()};
   if (sql == kName) return GeometryOf({}, origin);
-  if (!sql.starts_with("GEOMETRY('") || !sql.ends_with("')")) return nullptr;
+  if (!IsGeometrySql(sql)) return nullptr;
   std::string crs;
   for (size_t i = kName.size() + 2; i + 2 < sql.size(); i += sql[i] == '\'' ? 2 : 1) crs += sql[i];
   const nlohmann::ordered_json definition = ParseShallowObject(crs);
@@ -35,20 +35,18 @@ TypePtr ParseGeometrySql(std::string_view sql) {
                     {.is_primary = definition.contains("primary")});
 }
 
-// The C interface of 1.5.1 has no id for the type, and no way to its reference system.
-bool MayBeGeometry(const ResultColumn& column) {
-  constexpr int kInvalid = 0;
-  constexpr int kGeometry = 40;
-  return column.type_id == kInvalid || column.type_id == kGeometry;
-}
-
 }  // namespace
+
+bool IsGeometrySql(std::string_view sql) {
+  return sql == kName || (sql.starts_with("GEOMETRY('") && sql.ends_with("')"));
+}
 
 TypePtr FetchedType(const TypePtr& type) { return IsGeometry(*type) ? arrow::binary() : type; }
 
 void DescribeGeometries(Connection& connection, const std::string& query,
                         std::vector<ResultColumn>& columns) {
-  if (std::ranges::none_of(columns, MayBeGeometry)) return;
+  if (std::ranges::count(columns, static_cast<int64_t>(kGeometryId), &ResultColumn::type_id) == 0) return;
+  // The C interface of 1.5.1 has no way to a reference system.
   const TextRows described = connection.Execute("DESCRIBE " + query);
   for (size_t i = 0; i < columns.size(); ++i) {
     if (TypePtr type = ParseGeometrySql(described.at(i).at(1).value_or("")))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "api/warehouse.h"
@@ -9,6 +10,9 @@
 // DuckDB's GEOMETRY, whose vectors hold WKB as those of a BLOB do. Without an extension, the type takes a
 // reference system only as a whole definition, and has straight edges.
 namespace headrace::duckdb {
+
+// Whether a type, as DESCRIBE names it, is that of a geometry.
+bool IsGeometrySql(std::string_view sql);
 
 // Gives the geometries among a query's columns their type, in place of text.
 void DescribeGeometries(Connection& connection, const std::string& query, std::vector<ResultColumn>& columns);

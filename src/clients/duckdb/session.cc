@@ -42,11 +42,13 @@ bool WorkOn(c::Pending pending) {
   }
 }
 
+// A column that needs a cast has the type to cast it to as its `type_name`.
 std::vector<ResultColumn> ColumnsOf(c::Prepared statement) {
   std::vector<ResultColumn> columns;
   for (c::Index i = 0; i < api().prepared_column_count(statement); ++i) {
     const NativeType type = Inspect(*c::OwnedType(api().prepared_column_type(statement, i)));
     columns.push_back({.name = c::TakeText(api().prepared_column_name(statement, i)),
+                       .type_name = type.needs_cast ? DecodableSql(type) : "",
                        .type_id = static_cast<int64_t>(type.id),
                        .arrow_type = type.nearest,
                        .needs_cast = type.needs_cast});
@@ -66,7 +68,7 @@ std::string WithCasts(const std::string& query, std::span<const ResultColumn> co
   std::vector<std::string> list;
   for (const ResultColumn& column : columns) {
     std::string value = fmt::format("#{}", list.size() + 1);
-    if (column.needs_cast) value = fmt::format("CAST({} AS {})", value, TypeSql(*column.arrow_type));
+    if (column.needs_cast) value = fmt::format("CAST({} AS {})", value, column.type_name);
     list.push_back(fmt::format("{} AS {}", value, Enclose(column.name, '"')));
   }
   return fmt::format("SELECT {} FROM query({})", Join(list, ", "), Enclose(query, '\''));
@@ -218,6 +220,7 @@ void DuckDbSession::Read(const ReadRequest& request, BatchLimits limits, const B
     // The types may have changed, as when a view's file is replaced during the run. Decoding would then
     // read memory wrongly.
     const auto fits = [](const NativeType& type, const ColumnRead& read) {
+      if (type.id == kGeometryId && read.form == Form::kBytes) return true;
       return !type.needs_cast &&
              SameType(*type.nearest,
                       read.form == Form::kNative ? *FetchedType(read.column.type) : *read.type);

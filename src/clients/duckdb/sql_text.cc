@@ -5,14 +5,16 @@
 #include <fmt/format.h>
 
 #include "base/strings.h"
+#include "clients/duckdb/geometry.h"
 #include "clients/duckdb/types.h"
-#include "values/geometry/geometry.h"
 
 namespace headrace::duckdb {
 namespace {
 
 // The mark in `Column::native` of a column with `ResultColumn::needs_cast`.
-struct NeedsCast {};
+struct NeedsCast {
+  std::string type;
+};
 
 // The columns of DESCRIBE.
 enum { kType = 1, kKey = 3 };
@@ -46,8 +48,10 @@ std::string DuckDbSql::SelectExpression(const ColumnRead& read) const {
   const Column& column = read.column;
   if (IsGeometry(*column.type) && read.form != Form::kText)
     return fmt::format("ST_AsWKB({})", column.expression);
+  if (IsGeometry(*column.type) || IsGeometrySql(column.source_type)) return column.expression;
   if (read.form == Form::kNative) {
-    return column.native.has_value() ? Cast(column.expression, *column.type) : column.expression;
+    const auto* cast = std::any_cast<NeedsCast>(&column.native);
+    return cast != nullptr ? fmt::format("CAST({} AS {})", column.expression, cast->type) : column.expression;
   }
   if (read.form == Form::kBytes && column.type->id() == arrow::Type::BINARY) return column.expression;
   const std::string text = Cast(column.expression, *arrow::utf8());
@@ -69,7 +73,7 @@ std::vector<Column> DescribeColumns(Connection& connection, const std::string& q
                        .source_type = *row[kType],
                        .type = result.arrow_type,
                        .expression = Enclose(result.name, '"')});
-    if (result.needs_cast) columns.back().native = NeedsCast{};
+    if (result.needs_cast) columns.back().native = NeedsCast{result.type_name};
     if (primary_key != nullptr && row[kKey] == "PRI") primary_key->push_back(result.name);
   }
   return columns;

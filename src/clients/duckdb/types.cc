@@ -8,6 +8,7 @@
 #include "base/error.h"
 #include "base/strings.h"
 #include "clients/duckdb/geometry.h"
+#include "clients/duckdb/library.h"
 #include "values/decimal.h"
 
 namespace headrace::duckdb {
@@ -80,10 +81,35 @@ NativeType InspectList(TypeId id, c::LogicalType type) {
           .parts = {element}};
 }
 
+// 1.5.1 gives the id 0 to GEOMETRY and to VARIANT, which is stored as a struct.
+bool IsGeometryType(TypeId id, c::LogicalType type) {
+  return id == kGeometryId ||
+         (id == TypeId{} && type != nullptr && c::Library::Current().version() < c::kVersion2 &&
+          api().struct_field_count(type) == 0);
+}
+
+// The nearest type, but with each geometry as such.
+TypePtr KeepingGeometries(const NativeType& type) {
+  if (type.id == kGeometryId) return GeometryOf({});
+  if (type.parts.empty()) return type.nearest;
+  if (type.id == TypeId::kMap) {
+    const std::vector<NativeType>& entry = type.parts[0].parts;
+    return arrow::map(KeepingGeometries(entry[0]), KeepingGeometries(entry[1]));
+  }
+  if (type.id != TypeId::kStruct) return ListOf(KeepingGeometries(type.parts[0]));
+  arrow::FieldVector fields = type.nearest->fields();
+  for (size_t i = 0; i < fields.size(); ++i)
+    fields[i] = fields[i]->WithType(KeepingGeometries(type.parts[i]));
+  return arrow::struct_(fields);
+}
+
 }  // namespace
+
+std::string DecodableSql(const NativeType& type) { return TypeSql(*KeepingGeometries(type)); }
 
 NativeType Inspect(c::LogicalType type) {
   const TypeId id = api().type_id(type);
+  if (IsGeometryType(id, type)) return {kGeometryId, arrow::utf8()};
   switch (id) {
     case TypeId::kDecimal: return {id, DecimalOf(api().decimal_width(type), api().decimal_scale(type))};
     case TypeId::kHugeint:

@@ -50,6 +50,17 @@ Error OtherReference(const ColumnPlan& column, const arrow::DataType& held) {
           fmt::format("copy into another table with {}", OptionName("into"))};
 }
 
+// The usual hint for a conflict of types names the table's type, and a geometry has no name to give.
+void RequireGeometries(const ColumnPlan& column, const TypePtr& held) {
+  if (!held || !IsGeometry(*held) || TakesAsGeometry(*held, *column.type)) return;
+  throw Error(ErrorKind::kValue,
+              fmt::format("column {} is {} at the source and {} at the destination", column.name,
+                          TypeName(*column.type), TypeName(*held)),
+              fmt::format("select it as WKB or WKT in that reference system with {}, or copy into another "
+                          "table with {}",
+                          OptionName("select"), OptionName("into")));
+}
+
 }  // namespace
 
 Column ColumnToRead(Column column, const arrow::DataType& wanted) {
@@ -68,7 +79,12 @@ void SettleGeometry(ColumnPlan& column, const arrow::Schema* existing, Existing 
                     const Capabilities& destination, std::vector<std::string>& notices) {
   const TypePtr type = column.type;
   const GeometryType* geometry = AsGeometry(*type);
-  if (geometry == nullptr || !column.read) return;
+  if (!column.read) return;
+  if (geometry == nullptr) {
+    const bool is_clear = column.read->column.exposure != Exposure::kHashed;
+    if (fate == Existing::kExtended && is_clear) RequireGeometries(column, HeldType(existing, column.name));
+    return;
+  }
   Column source = column.read->column;
   const TypePtr plain = WithoutGeometry(type);
   if (source.exposure == Exposure::kHashed) return column.ReadAs(source, plain);

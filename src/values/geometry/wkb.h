@@ -63,4 +63,8 @@ std::string HexEwkb(std::string_view bytes, uint32_t srid);
 // Reads well-known text, which may start with SRID=n; and returns its EWKB. Nothing if it is malformed.
 std::optional<std::string> WktToWkb(std::string_view text);
 
+// Spells a geometry as well-known text, in DuckDB's style, with the shortest digits that give each coordinate
+// back. Nothing if `ReadWkb` finds a problem.
+std::optional<std::string> WkbToWkt(std::string_view bytes);
+
 }  // namespace headrace

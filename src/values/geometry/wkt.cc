@@ -1,4 +1,8 @@
+#include <fmt/format.h>
+
+#include <cmath>
 #include <cstring>
+#include <iterator>
 #include <limits>
 
 #include "base/strings.h"
@@ -104,8 +108,90 @@ class WktReader {
   std::string out_;
 };
 
+// Takes ISO WKB in little-endian order, in which `ReadWkb` has found no problem.
+class WktWriter {
+ public:
+  explicit WktWriter(std::string_view bytes) : rest_(bytes) {}
+
+  std::string Write() {
+    Tagged();
+    return std::move(out_);
+  }
+
+ private:
+  template <typename T>
+  T Take() {
+    T value{};
+    rest_.remove_prefix(rest_.copy(reinterpret_cast<char*>(&value), sizeof value));
+    return value;
+  }
+
+  WkbHeader TakeHeader() {
+    const WkbHeader header = WkbHeader::Of(rest_).value();
+    rest_.remove_prefix(sizeof(uint8_t) + sizeof(uint32_t));
+    return header;
+  }
+
+  void Tagged() {
+    const WkbHeader header = TakeHeader();
+    out_ += Upper(ShapeName(header.shape));
+    out_ += header.has_z ? (header.has_m ? " ZM " : " Z ") : (header.has_m ? " M " : " ");
+    Geometry(header);
+  }
+
+  void Geometry(const WkbHeader& header) {
+    const auto line = [&] { List([&] { Coordinates(header); }); };
+    switch (header.shape) {
+      case Shape::kPoint: return Point(header, "(", ")");
+      case Shape::kLineString: return line();
+      case Shape::kPolygon: return List(line);
+      case Shape::kMultiPoint: return List([&] { Point(TakeHeader(), "", ""); });
+      case Shape::kGeometryCollection: return List([&] { Tagged(); });
+      default: return List([&] { Geometry(TakeHeader()); });
+    }
+  }
+
+  void Point(const WkbHeader& header, std::string_view open, std::string_view close) {
+    const size_t start = out_.size();
+    out_ += open;
+    const bool is_empty = Coordinates(header);
+    out_ += close;
+    if (is_empty) out_.replace(start, std::string::npos, "EMPTY");
+  }
+
+  // Returns whether all are NaN.
+  bool Coordinates(const WkbHeader& header) {
+    bool all_nan = true;
+    for (int i = 0; i < header.dimensions(); ++i) {
+      const auto value = Take<double>();
+      all_nan &= std::isnan(value);
+      fmt::format_to(std::back_inserter(out_), "{}{}", i > 0 ? " " : "", value);
+    }
+    return all_nan;
+  }
+
+  template <typename WritePart>
+  void List(const WritePart& write_part) {
+    const auto count = Take<uint32_t>();
+    for (uint32_t i = 0; i < count; ++i) {
+      out_ += i > 0 ? ", " : "(";
+      write_part();
+    }
+    out_ += count > 0 ? ")" : "EMPTY";
+  }
+
+  std::string_view rest_;
+  std::string out_;
+};
+
 }  // namespace
 
 std::optional<std::string> WktToWkb(std::string_view text) { return WktReader(text).Read(); }
+
+std::optional<std::string> WkbToWkt(std::string_view bytes) {
+  std::string iso(bytes.size(), '\0');
+  if (!ReadWkb(bytes, iso.data()).problem.empty()) return std::nullopt;
+  return WktWriter(iso).Write();
+}
 
 }  // namespace headrace

@@ -1,5 +1,6 @@
 """Geometries from and into Parquet and DuckDB keep their bytes and their reference system."""
 
+import json
 import struct
 
 import duckdb
@@ -144,6 +145,49 @@ def test_duckdbs_column_takes_text_and_gives_it(tmp_path):
     assert in_duckdb(database, "SELECT g, typeof(g) FROM t") == [(point(1, 2), "GEOMETRY('OGC:CRS84')")]
     copy(database, tmp_path / "out.csv", "--table", "t")
     assert (tmp_path / "out.csv").read_text() == "g\nPOINT (1 2)\n"
+
+
+WKT = [
+    "POINT (7.5e-10 1e+20)",
+    "POINT (-0 1e+300)",
+    "POINT (inf nan)",
+    "POINT ZM EMPTY",
+    "LINESTRING M (0.1 100 1000000000000000, 1e-05 5e-324 1.2345678901234568e+17)",
+    "POLYGON ((0 0, 1 1, 0 0), (2 2, 3 3, 2 2))",
+    "MULTIPOINT Z (1 2 3, EMPTY)",
+    "MULTILINESTRING (EMPTY, (1 2, 3 4))",
+    "MULTIPOLYGON (((0 0, 1 1, 0 0)), EMPTY)",
+    "GEOMETRYCOLLECTION Z (POINT Z (1 2 3), GEOMETRYCOLLECTION Z EMPTY)",
+]
+
+
+def test_duckdbs_geometries_keep_every_digit_as_text(tmp_path):
+    database = duckdb_for_geometry(tmp_path / "w.duckdb")
+    in_duckdb(
+        database,
+        f"""CREATE TABLE t AS SELECT g, g AS named, g AS bytes, [g, NULL] AS list, [g]::GEOMETRY[1] AS fixed,
+                {{'g': g, 'bits': '1'::BIT}} AS pair, MAP {{'k': g}} AS map, 1::VARIANT AS other
+            FROM (SELECT unnest({WKT})::GEOMETRY('OGC:CRS84') AS g)""",
+    )
+    assert in_duckdb(database, "SELECT g::TEXT FROM t") == [(text,) for text in WKT]
+    named = ["--custom-schema", "named string, bytes binary"]
+    copy(database, tmp_path / "old.duckdb", "--table", "t", *named, "--verify")
+    assert in_duckdb(tmp_path / "old.duckdb", "FROM t") == [
+        (g, g, g.encode(), [g, None], [g], {"g": g, "bits": "1"}, {"k": g}, "1") for g in WKT
+    ]
+    printed = succeed("sql", database, "SELECT g, pair FROM t", "--json")
+    assert json.loads(printed) == [{"g": g, "pair": {"g": g, "bits": "1"}} for g in WKT]
+
+
+def test_the_hint_for_a_column_that_is_no_geometry_works(places, tmp_path):
+    copy(places, f"{tmp_path}/lake/")
+    query = f"SELECT 4 AS id, {{'srid': 0, 'wkb': unhex('{point(5, 6).hex()}')}} AS g"
+    source = tmp_path / "s.duckdb"
+    in_duckdb(source, f"CREATE TABLE t AS {query}")
+    load = [source, f"{tmp_path}/lake/", "--table", "t", "--mode", "append"]
+    assert "select it as WKB or WKT in that reference system with --select" in fail("copy", *load)
+    copy(*load, "--select", "id, g.wkb AS g")
+    assert pq.read_table(tmp_path / "lake/t").sort_by("id")["g"].to_pylist() == [*POINTS, point(5, 6)]
 
 
 @pytest.mark.slow
