@@ -16,12 +16,14 @@
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/strings.h"
+#include "values/columns.h"
 
 namespace headrace::files {
 namespace {
 
 constexpr const char* kMarkKey = "headrace.compatible";
 constexpr const char* kMarkVersion = "1";
+constexpr const char* kPartitionsKey = "headrace.partitions";
 
 bool HasMark(const std::shared_ptr<const arrow::KeyValueMetadata>& metadata) {
   return metadata && metadata->Contains(kMarkKey);
@@ -118,8 +120,22 @@ SchemaPtr SchemaForFooter(const TableLayout& layout) {
   if (IsMarkedCompatible(*layout.schema)) metadata->Append(kMarkKey, kMarkVersion);
   if (std::string pandas = PandasMetadata(layout); !pandas.empty())
     metadata->Append("pandas", std::move(pandas));
+  arrow::FieldVector partitions;
+  for (const std::string& name : layout.partition_by)
+    partitions.push_back(layout.schema->GetFieldByName(name));
+  if (!partitions.empty()) metadata->Append(kPartitionsKey, SchemaToText(arrow::Schema(partitions)));
   const SchemaPtr stored = layout.StoredSchema();
   return metadata->size() > 0 ? stored->WithMetadata(metadata) : stored;
+}
+
+SchemaPtr PartitionsInFooter(const InputPtr& file) {
+  const auto metadata = parquet::ReadMetaData(file)->key_value_metadata();
+  const int place = metadata ? metadata->FindKey(kPartitionsKey) : -1;
+  return place < 0 ? arrow::schema(arrow::FieldVector{}) : SchemaFromText(metadata->value(place));
+}
+
+bool NeedsNewFooters(const arrow::Schema& old, const TableLayout& layout) {
+  return !IsMarkedCompatible(old) && IsMarkedCompatible(*layout.schema) && !PandasMetadata(layout).empty();
 }
 
 std::vector<std::string> SparkNotices(const TableLayout& layout) {

@@ -23,6 +23,11 @@ void RequireCompatibleTypes(const arrow::Schema& table);
 
 // The columns of a table's Parquet files, with the metadata for their footers.
 SchemaPtr SchemaForFooter(const TableLayout& layout);
+// The partition columns that such a footer names. Other footers name none.
+SchemaPtr PartitionsInFooter(const InputPtr& file);
+// Whether the files of a table with the schema `old` lack what this layout tells pandas, which reads only the
+// footer of the first file that it finds.
+bool NeedsNewFooters(const arrow::Schema& old, const TableLayout& layout);
 
 // Returns the summary's notice of the columns that keep Spark from reading the files, if there are any.
 std::vector<std::string> SparkNotices(const TableLayout& layout);

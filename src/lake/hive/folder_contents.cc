@@ -42,7 +42,8 @@ std::vector<std::string> PartitionColumns(const DataFile& file) {
   return columns;
 }
 
-// Folders do not say what type their values have, so partition columns are text.
+// Folders do not say what type their values have, so partition columns are text unless a footer has
+// their types.
 TableLayout LayoutOfFiles(Store& store, const std::vector<DataFile>& files) {
   TableLayout layout{.partition_by = PartitionColumns(files.front())};
   for (const DataFile& file : files) {
@@ -56,10 +57,14 @@ TableLayout LayoutOfFiles(Store& store, const std::vector<DataFile>& files) {
   const InputPtr first = store.Open(files.front().path);
   const ParquetReader reader(first);
   arrow::FieldVector fields = WithoutColumns(*reader.schema(), layout.partition_by)->fields();
-  for (const std::string& column : layout.partition_by) fields.push_back(arrow::field(column, arrow::utf8()));
   const DataFile& newest = NewestFile(files);
-  layout.schema = WithMarkOf(&newest == &files.front() ? first : store.Open(newest.path),
-                             arrow::schema(std::move(fields)));
+  const InputPtr last = &newest == &files.front() ? first : store.Open(newest.path);
+  const SchemaPtr typed = layout.partition_by.empty() ? nullptr : PartitionsInFooter(last);
+  for (const std::string& column : layout.partition_by) {
+    const auto field = typed->GetFieldByName(column);
+    fields.push_back(field ? field : arrow::field(column, arrow::utf8()));
+  }
+  layout.schema = WithMarkOf(last, arrow::schema(std::move(fields)));
   return layout;
 }
 
@@ -134,7 +139,9 @@ FolderContents ReadFolderContents(Store& store, const std::string& folder, FileF
   if (table.files.empty()) return contents;
   if (manifest) {
     table.layout = std::move(manifest->layout);
-    table.state = std::move(manifest->state);
+    contents.lacks_last_load = std::ranges::all_of(
+        table.files, [&](const DataFile& file) { return StageOf(file.path) < manifest->last_stage; });
+    if (!contents.lacks_last_load) table.state = std::move(manifest->state);
     for (DataFile& file : table.files) file.rows = manifest->rows[std::string(NameOf(file.path))];
     return contents;
   }

@@ -16,6 +16,9 @@ struct FolderContents {
   TableSnapshot table;
   std::vector<std::string> manifest_names;  // The files in `kManifestFolder`, relative to that.
   std::vector<std::string> others;          // All else in the folder, relative to it.
+  // The files that were added last are gone, as when older ones were restored beside the hidden record. The
+  // saved position would pass over their rows, so the table has no state.
+  bool lacks_last_load = false;
 };
 
 // The file that was written last, of at least one.

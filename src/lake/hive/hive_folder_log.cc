@@ -36,6 +36,9 @@ std::vector<std::string> HiveFolderLog::Commit(const TableChange& change, Pendin
   }
   std::vector<std::string> notices =
       StageManifest(NextManifest(change, pending.layout(), moves), pending, moves);
+  if (Contents().lacks_last_load)
+    notices.emplace_back(
+        "the files of the table's last load are gone, so its record of that load was not used");
   ThrowIfStopped(options_.stop);
   const bool records = !pending.layout().record.empty();
   if (records && moves.add.empty()) NoteRecord(store(), folder(), Load().files, change.state);
@@ -59,8 +62,13 @@ Manifest HiveFolderLog::NextManifest(const TableChange& change, const TableLayou
   const TableSnapshot& old = Load();
   const std::set<std::string_view> removed(moves.remove.begin(), moves.remove.end());
   Manifest manifest{layout, change.state};
+  const auto note_stage = [&](std::string_view path) {
+    if (StageOf(path) > manifest.last_stage) manifest.last_stage = StageOf(path);
+  };
+  for (const Move& move : moves.add) note_stage(move.to);
   for (const DataFile& file : old.files) {
     if (removed.contains(file.path)) continue;
+    note_stage(file.path);
     if (file.foreign) manifest.adopted.push_back(file.path.substr(folder().size() + 1));
     if (file.rows > 0) manifest.rows.emplace(NameOf(file.path), file.rows);
   }

@@ -28,7 +28,8 @@ Manifest ParseManifest(const std::string& text) {
                             .format = KindOfName("." + json.at("format").get<std::string>()).value().format,
                             .partition_by = json.at("partition_by")},
       .state = json.at("state"),
-      .adopted = json.at("adopted")};
+      .adopted = json.at("adopted"),
+      .last_stage = json.value("last_stage", "")};
   if (json.contains("rows")) json["rows"].get_to(manifest.rows);
   if (manifest.layout.format == FileFormat::kCsv) {
     const auto& csv = json.at("csv");
@@ -59,7 +60,13 @@ std::string Manifest::ToText() const {
                    {"header", layout.csv.header}};
   }
   if (!rows.empty()) json["rows"] = nlohmann::json(rows);
+  if (!last_stage.empty()) json["last_stage"] = last_stage;
   return json.dump() + "\n";
+}
+
+std::string_view StageOf(std::string_view path) {
+  const std::string_view name = NameOf(path);
+  return IsOwnDataFile(name) ? name.substr(0, name.rfind('-')) : "";
 }
 
 std::optional<Manifest> ReadManifest(Store& store, const std::string& folder, ErrorKind kind) {

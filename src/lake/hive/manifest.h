@@ -26,12 +26,17 @@ struct Manifest {
   std::string state;
   std::vector<std::string> adopted;  // Other programs' files that are part of the table, within its folder.
   std::map<std::string, int64_t> rows;  // The rows of text files, which have no count of their own, by name.
+  std::string last_stage;  // The highest `StageOf` among the files. Empty in the manifests of 0.1.0.
 
   // Whether the table needs a manifest. Plain Parquet files say it all, and their folder holds nothing else.
   bool IsNeeded() const;
 
   std::string ToText() const;
 };
+
+// The start of a data file's name that all files of its stage share. Later stages compare higher. Empty for
+// another program's file.
+std::string_view StageOf(std::string_view path);
 
 // Reads the manifest in a table's folder, if there is one. One that cannot be understood is an error of
 // `kind`.

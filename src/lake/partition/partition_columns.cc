@@ -66,6 +66,15 @@ bool LosesDigitsInFolder(const arrow::DataType& type, const std::string& value) 
   return time && time->nanos % 1000 != 0;
 }
 
+// One spelling for all the texts in which readers that guess see one number, time or boolean.
+std::string GuessedValue(const std::string& text) {
+  if (const std::optional<Decimal> number = ParseDecimal(text))
+    return fmt::format("{}e{}", number->unscaled, -number->scale);
+  if (const std::optional<DateTime> time = ParseDateTime(text))
+    return fmt::format("{}T{}+{}", time->days, time->nanos, time->offset_seconds.value_or(0));
+  return EqualIgnoringCase(text, "true") || EqualIgnoringCase(text, "false") ? Lower(text) : text;
+}
+
 }  // namespace
 
 std::vector<std::string> ResolvePartitionColumns(const arrow::Schema& schema,
@@ -113,6 +122,16 @@ std::string RespellPartition(const std::string& path, const arrow::Schema& from,
   return result;
 }
 
+std::string GuessedValuesOf(const std::string& path) {
+  std::vector<PartitionValue> values = ParsePartitionPath(path).value();
+  std::string result;
+  for (PartitionValue& partition : values) {
+    if (partition.value) partition.value = GuessedValue(*partition.value);
+    result = JoinPath(result, PartitionFolder(partition));
+  }
+  return result;
+}
+
 std::vector<std::string> PartitionNotices(std::span<const DataFile> files, const arrow::Schema& schema) {
   std::set<std::string> notices;
   std::map<std::string, std::string> codes;  // By column, a text that would not come back from a number.
@@ -122,6 +141,11 @@ std::vector<std::string> PartitionNotices(std::span<const DataFile> files, const
     const std::vector<PartitionValue> values = *ParsePartitionPath(file.partition);
     for (const auto& [column, value] : values) {
       const auto field = schema.GetFieldByName(column);
+      if (const std::string level = PartitionFolder({column, ""}); level != column + '=') {
+        notices.insert(
+            fmt::format("DuckDB and Polars call column {} as its folders do, {}; to avoid that, {}", column,
+                        level.substr(0, level.size() - 1), ComputeHint()));
+      }
       if (!value || !field) continue;
       if (LosesDigitsInFolder(*field->type(), *value)) rounded.emplace(column, *value);
       if (field->type()->id() != arrow::Type::STRING) continue;

@@ -19,6 +19,9 @@ std::string PartitionPathOf(const arrow::RecordBatch& batch, std::span<const int
 // The path that the same values have when Headrace writes them in the types of `to`.
 std::string RespellPartition(const std::string& path, const arrow::Schema& from, const arrow::Schema& to);
 
+// A text that two paths share if readers that guess types see the same values in them, as in k=01 and k=1.
+std::string GuessedValuesOf(const std::string& path);
+
 // Returns the summary's notices of where readers disagree about a value that these files have.
 std::vector<std::string> PartitionNotices(std::span<const DataFile> files, const arrow::Schema& schema);
 

@@ -43,6 +43,17 @@ std::string ScopeQuery(const std::string& condition, std::span<const std::string
       typed, rows, names, SqlFragment(condition, OptionName("replace_where"), dialect.syntax()));
 }
 
+// Text is compared as text, in which 10 lies between 1 and 3, so quotes around a number are no remedy.
+std::string ConditionHint(const TableLayout& layout) {
+  std::string hint = fmt::format("write it in DuckDB's SQL, on the partition columns alone: {}",
+                                 Join(layout.partition_by, ", "));
+  for (const std::string& column : layout.partition_by) {
+    if (layout.schema->GetFieldByName(column)->type()->id() != arrow::Type::STRING) continue;
+    hint += fmt::format("; {} is text, so cast it to compare it with a number or a date", column);
+  }
+  return hint;
+}
+
 }  // namespace
 
 std::set<std::string> PartitionsWhere(const std::string& condition, const std::set<std::string>& paths,
@@ -65,8 +76,7 @@ std::set<std::string> PartitionsWhere(const std::string& condition, const std::s
     const std::string_view message = error.what();
     throw Error(ErrorKind::kUsage,
                 fmt::format("{}: {}", OptionName("replace_where"), message.substr(0, message.find('\n'))),
-                fmt::format("write it in DuckDB's SQL, on the partition columns alone: {}",
-                            Join(layout.partition_by, ", ")));
+                ConditionHint(layout));
   }
   return found;
 }

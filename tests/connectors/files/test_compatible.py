@@ -9,7 +9,7 @@ import pytest
 from connectors.files.hard_values import BECOME_TEXT, FINER, PARTITIONS, ROWS, TABLE, UUID
 from support.command import copy, fail, notices, run, succeed
 from support.embedded import duckdb_types
-from support.readers import READERS, in_polars
+from support.readers import READERS, in_pandas, in_polars
 
 EVENTS = f"CREATE TABLE t AS SELECT 1 AS id, UUID '{UUID}' AS u, TIME '01:02:03' AS clock, 1 AS k"
 NEXT = "INSERT INTO t (id, u, clock, k) SELECT id + 1, u, clock, k + 1 FROM t ORDER BY id DESC LIMIT 1"
@@ -122,6 +122,14 @@ def test_a_table_whose_types_allow_it_becomes_compatible(source, lake):
     copy(*load, "--select", "id", "--compatible")
     copy(*load)
     assert types_of("u", lake) == {"string"}
+
+
+def test_pandas_gets_the_long_integers_of_a_table_that_became_compatible(lake):
+    load = [":memory:", f"{lake}/", "--into", "t", "--mode", "append", "--query"]
+    copy(*load, f"SELECT 1 AS id, {2**53 + 1} AS n")
+    assert "rewrote 1 file" in notices(copy(*load, "SELECT 2 AS id, NULL::BIGINT AS n", "--compatible"))
+    assert notices(copy(*load, "SELECT 3 AS id, 0::BIGINT AS n", "--compatible")) == ""
+    assert [row["n"] for row in in_pandas(lake / "t")] == [2**53 + 1, None, 0]
 
 
 def test_a_sync_of_new_files_starts_again_when_it_gets_the_option(source, lake, tmp_path):

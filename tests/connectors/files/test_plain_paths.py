@@ -127,3 +127,88 @@ def test_a_record_too_large_for_names_is_kept_in_its_file(lake, tmp_path):
 
     copy(*load, "replace", "--select", "id, k")
     assert ids_in_every_reader(lake / "t") == [1]
+
+
+@pytest.mark.parametrize("layout", [[], ["--partition-by", "country"], ["--format", "csv"]])
+def test_older_files_beside_a_newer_record_lose_no_rows(sales, lake, layout):
+    load = [sales, f"{lake}/", "--table", "sales", "--mode", "append", "--cursor", "id", *layout]
+    copy(*load)
+    backup = set(lake.rglob("part-*"))
+    sales.run("INSERT INTO sales SELECT id + 6, day, country FROM sales")
+    copy(*load)
+    for file in set(lake.rglob("part-*")) - backup:
+        file.unlink()
+
+    assert "the files of the table's last load are gone" in notices(copy(*load))
+    assert "are gone" not in notices(copy(*load))
+    assert sorted(
+        duckdb.sql(
+            f"SELECT id FROM '{lake}/sales/**/part-*.{'csv' if 'csv' in layout else 'parquet'}'"
+        ).fetchall()
+    ) == [(i,) for i in range(1, 13)]
+
+
+def test_old_partitions_that_were_removed_stay_away(sales, lake):
+    load = [
+        sales,
+        f"{lake}/",
+        "--table",
+        "sales",
+        "--mode",
+        "append",
+        "--cursor",
+        "id",
+        "--partition-by",
+        "day",
+    ]
+    copy(*load)
+    shutil.rmtree(lake / "sales/day=2024-01-01")
+    sales.run(ADD_ROW)
+    assert notices(copy(*load)) == ""
+    assert ids_in_every_reader(lake / "sales") == [4, 5, 6, 7]
+
+
+def test_partitions_keep_their_types_when_the_record_is_lost(source, lake):
+    source.run("CREATE TABLE t AS SELECT i AS id, i AS month FROM range(1, 13) AS months(i)")
+    load = [source, f"{lake}/", "--table", "t", "--partition-by", "month", "--mode", "replace-partitions"]
+    copy(*load)
+    shutil.rmtree(lake / "t/.headrace-record")
+    (lake / "t/.headrace-table").unlink()
+    copy(*load, "--where", "month = 2", "--replace-where", "month BETWEEN '1' AND '3'")
+    assert ids_in_every_reader(lake / "t") == [2, *range(4, 13)]
+
+
+@pytest.mark.parametrize(
+    ("theirs", "value", "ours"),
+    [
+        ("01", "1", "1"),
+        ("True", "true", "true"),
+        ("2024-01-01 10%3A00%3A00.000000", "TIMESTAMP '2024-01-01 10:00:00'", "2024-01-01 10%3A00%3A00"),
+    ],
+)
+def test_another_spelling_of_a_partition_does_not_double_its_rows(lake, theirs, value, ours):
+    folder = lake / f"t/k={theirs}"
+    folder.mkdir(parents=True)
+    pq.write_table(pa.table({"id": [1]}), folder / "0.parquet")
+    load = [":memory:", f"{lake}/", "--into", "t", "--partition-by", "k", "--mode", "replace-partitions"]
+    load += ["--query", f"SELECT 2::BIGINT AS id, {value} AS k"]
+    assert f"rows for k={ours} would not replace those in k={theirs}" in fail("copy", *load)
+    assert "k is text, so cast it" in fail("copy", *load, "--replace-where", "k > 0", code=2)
+    folder.rename(lake / f"t/k={ours}")
+    copy(*load)
+    assert ids_in_every_reader(lake / "t") == [2]
+
+
+def test_the_summary_names_a_partition_column_that_readers_rename(lake):
+    load = [
+        ":memory:",
+        f"{lake}/",
+        "--into",
+        "t",
+        "--query",
+        """SELECT 1 AS id, 2 AS "store #", 3 AS "a b" """,
+    ]
+    said = notices(copy(*load, "--partition-by", '"store #", "a b"'))
+    assert said.startswith("DuckDB and Polars call column store # as its folders do, store %23;")
+    assert "a b" not in said
+    assert in_polars(lake / "t") == [{"id": 1, "store %23": 2, "a b": 3}]

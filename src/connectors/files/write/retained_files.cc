@@ -3,11 +3,13 @@
 #include <arrow/type.h>
 #include <fmt/format.h>
 
+#include <map>
 #include <set>
 
 #include "base/error.h"
 #include "base/option_names.h"
 #include "formats/parquet/read/parquet_reader.h"
+#include "lake/compatibility.h"
 #include "lake/partition/partition_columns.h"
 #include "lake/partition/partition_scope.h"
 #include "values/columns.h"
@@ -35,6 +37,24 @@ std::set<std::string> ReplacedPartitions(const PendingFiles& pending, std::span<
                     OptionName("where")));
   }
   return scope;
+}
+
+// The partition columns of another program's table are text, so 01 and 1 are two partitions. They may well
+// be one value, whose old rows would then stay beside the new ones.
+void RefuseOtherSpellings(std::span<const DataFile> kept, std::span<const DataFile> staged) {
+  std::map<std::string, std::string> written;
+  for (const DataFile& file : staged) written.emplace(GuessedValuesOf(file.partition), file.partition);
+  for (const DataFile& file : kept) {
+    const auto twin = file.foreign ? written.find(GuessedValuesOf(file.partition)) : written.end();
+    if (twin == written.end()) continue;
+    throw Error(ErrorKind::kValue,
+                fmt::format("rows for {} would not replace those in {}, which readers take for the same "
+                            "partition",
+                            twin->second, file.partition),
+                fmt::format("rename the table's folders to the first spelling, or select the column as text "
+                            "in the second with {}",
+                            OptionName("select")));
+  }
 }
 
 // Another program's files need not agree with each other, so each is looked at before it is adopted.
@@ -74,12 +94,17 @@ RetainedFiles FindRetainedFiles(const TableSnapshot& old, const PendingFiles& pe
   if (!layout.partition_by.empty() && !staged.empty()) replaced.insert("");
 
   RetainedFiles retained;
+  const bool needs_footers = NeedsNewFooters(*old_schema, layout);
   for (size_t i = 0; i < old.files.size(); ++i) {
     const DataFile& file = old.files[i];
     if (replaced.contains(partitions[i])) continue;
     const bool outdated =
         file.foreign && !old.layout_is_recorded ? ForeignFileDiffers(pending.store(), file, layout) : changed;
-    (outdated ? retained.outdated : retained.kept).push_back(file);
+    (outdated || needs_footers ? retained.outdated : retained.kept).push_back(file);
+  }
+  if (request.As<op::ReplacePartitions>() != nullptr) {
+    RefuseOtherSpellings(retained.kept, staged);
+    RefuseOtherSpellings(retained.outdated, staged);
   }
   return retained;
 }
