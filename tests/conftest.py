@@ -1,13 +1,17 @@
 import os
 import signal
 import sqlite3  # noqa: F401 (It needs a newer libstdc++ than the one that pyarrow would load first.)
+import sys
 import tempfile
 
 import pytest
 
 pytest.register_assert_rewrite("support")
 
-from support.paths import ROOT  # noqa: E402
+from support.paths import BUILD, ROOT  # noqa: E402
+
+# The process that gathers the workers' results needs the package too, to report its warnings.
+sys.path.insert(0, str(BUILD / "python"))
 
 # Nothing that a test starts may call out, even when pytest is run without make.
 os.environ.update(line.split("=", 1) for line in (ROOT / "tools/offline.env").read_text().split())

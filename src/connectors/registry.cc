@@ -30,7 +30,7 @@ const Connectors& BuiltinConnectors() {
 
 SourceOpener SourceOverRows(const std::string& table, const BatchPtr& rows, const std::string& key) {
   const auto frame = std::make_shared<frames::Frame>(*Unwrap(arrow::RecordBatchReader::Make({rows})));
-  return frames::SourceOver({frames::FrameTable{table, frame, {key}}});
+  return frames::SourceOver({frames::FrameTable{table, frame, {key}, /*is_state=*/true}});
 }
 
 }  // namespace headrace

@@ -1,12 +1,7 @@
 import sqlite3
-import sys
-
-import pytest
-from support.paths import BUILD
-
-sys.path.insert(0, str(BUILD / "python"))
 
 import headrace
+import pytest
 from support.drivers import POSTGRES_DRIVERS, Factory
 
 

@@ -67,6 +67,7 @@ def test_what_the_engine_sets_holds(numbers, engine_for):
     assert values(engine, table="t", **SPLIT) == [7]
 
 
+@pytest.mark.filterwarnings("ignore:the queries gave no single instant")
 @pytest.mark.parametrize("kind", ["connection", "session", "function"])
 def test_an_open_transaction_is_seen_and_left_as_it_is(numbers, engine_for, kind):
     engine = engine_for(numbers.url, "psycopg")

@@ -81,11 +81,11 @@ class FramesDialect final : public duckdb::ScanDialect {
 
   // Nothing ties a frame to that of an earlier run, so each is a new delivery, as a changed file is.
   Provenance ProvenanceOf(Connection& /*connection*/, std::span<const TableName> names) override {
-    Provenance provenance{.tracks_storage = true,
-                          .shows_row_security = true,
-                          .single_writer = true,
-                          .deliveries = true,
-                          .text_equality = TextEquality::kExact};
+    Provenance provenance = ProvenanceOfDeliveries();
+    if (TableCalled(*tables_, names[0].name).is_state) {
+      provenance.tracks_storage = provenance.deliveries = false;
+      return provenance;
+    }
     for (const TableName& name : names) {
       TablePart& part = provenance.parts[name.name + run_];
       if (name == names[0]) part.rows = ScanCall{name.name}.AsRange();

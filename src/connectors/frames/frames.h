@@ -14,6 +14,8 @@ struct FrameTable {
   std::string name;
   std::shared_ptr<const Frame> frame;
   std::vector<std::string> primary_key;
+  // Whether the rows are the present state of one table from run to run, and no new delivery each time.
+  bool is_state = false;
 };
 
 SourceOpener SourceOver(std::vector<FrameTable> tables);

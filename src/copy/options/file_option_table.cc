@@ -43,8 +43,8 @@ void SetMaxFileSize(Text value, Options& options) {
 OptionGroup WrittenFileOptions() {
   return {
       "Partitions and files written",
-      {{"partition_by", "COLUMNS", "Columns, or NAME=EXPRESSION, whose values become folders",
-        kRepeats | kComparing, AddPartitionColumns},
+      {{"partition_by", "COLUMNS", "Columns, or NAME=EXPRESSION, that become folders", kRepeats | kComparing,
+        AddPartitionColumns},
        {"replace_where", "SQL",
         "With replace-partitions, a condition on partition columns: all that it covers is replaced", 0,
         [](Text value, Options& o) { o.replace_where = value; }},

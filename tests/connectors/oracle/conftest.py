@@ -1,16 +1,10 @@
 """The ways to read from Oracle."""
 
-import sys
-
+import headrace
 import oracledb
 import pyarrow.parquet as pq
 import pytest
 from support.command import notices_about_values
-from support.paths import BUILD
-
-sys.path.insert(0, str(BUILD / "python"))
-
-import headrace
 
 
 class Client:

@@ -1,11 +1,6 @@
-import sys
-
 import pytest
-from support.paths import BUILD
 from support.postgres import PASSWORD
 from support.postgres_copies import Copies, Gate
-
-sys.path.insert(0, str(BUILD / "python"))
 
 
 @pytest.fixture

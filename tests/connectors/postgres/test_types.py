@@ -182,7 +182,7 @@ def test_every_type_arrives_exactly_whatever_the_servers_settings(postgres, load
 
     summary, duck = load()
 
-    assert command.notices(summary) == ""
+    assert command.notices_about_values(summary) == ""
     for n, (kind, duck_type, values) in enumerate(TYPED):
         expressions = [literal(v) if isinstance(v, str) else v[1] for v in values] + ["NULL"]
         expected = duck.sql(

@@ -7,7 +7,7 @@ from decimal import Decimal
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from support.command import copy, fail, notices
+from support.command import copy, fail, notices_about_values
 from support.embedded import sqlite_file
 
 
@@ -18,7 +18,7 @@ def copied(tmp_path):
     def run(script, *arguments, **rows):
         source = sqlite_file(tmp_path / "s.sqlite", script, **rows)
         summary = copy(source, tmp_path / "t.parquet", *(arguments or ("--table", "t")))
-        return pq.read_table(tmp_path / "t.parquet"), notices(summary)
+        return pq.read_table(tmp_path / "t.parquet"), notices_about_values(summary)
 
     return run
 

@@ -32,6 +32,16 @@ class ScanDialect : public Dialect, public DuckDbSql {
     return true;
   }
   void EndSnapshot(Connection& /*connection*/) const override {}
+
+ protected:
+  // The provenance of tables that arrive in parts, without those parts.
+  static Provenance ProvenanceOfDeliveries() {
+    return {.tracks_storage = true,
+            .shows_row_security = true,
+            .single_writer = true,
+            .deliveries = true,
+            .text_equality = TextEquality::kExact};
+  }
 };
 
 }  // namespace headrace::duckdb

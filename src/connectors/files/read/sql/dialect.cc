@@ -105,11 +105,7 @@ class FilesDialect final : public duckdb::ScanDialect {
   }
 
   Provenance ProvenanceOf(Connection& /*connection*/, std::span<const TableName> names) override {
-    Provenance provenance{.tracks_storage = true,
-                          .shows_row_security = true,
-                          .single_writer = true,
-                          .deliveries = true,
-                          .text_equality = TextEquality::kExact};
+    Provenance provenance = ProvenanceOfDeliveries();
     for (const TableName& name : names) {
       for (const auto& [file, split_range] : tables_->Open(name.name).Files()) {
         TablePart& part = provenance.parts[file->entry.path + ' ' + file->entry.version];
