@@ -87,7 +87,7 @@ class Connections:
         given, lone = self._another() if self._held else self._create(), object()
         if given is None and self._held and self._pool:
             return None
-        is_unshared = sys.getrefcount(given) == sys.getrefcount(lone)
+        is_unshared = sys.getrefcount(given) == sys.getrefcount(lone) + _sqlalchemy.own_references(given)
         connection = _sqlalchemy.driver_connection(given)
         if not hasattr(connection, "cursor"):
             raise UsageError(f"create_connection returned {type(given).__name__}, not a connection")

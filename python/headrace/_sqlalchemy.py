@@ -58,6 +58,11 @@ def pool_of(given: Any) -> Any:
     return getattr(pooled, "_pool", None) if _is(pooled, "PoolProxiedConnection") else None
 
 
+def own_references(given: Any) -> int:
+    """How often a connection refers to itself, which it does through its transaction."""
+    return int(_is(given, "Connection") and given.in_transaction())
+
+
 def in_savepoint(given: Any) -> bool:
     return is_connection(given) and bool(given.in_nested_transaction())
 

@@ -183,6 +183,16 @@ Converter FloatToExact(const DataType& from, const DataType& to) {
   };
 }
 
+Converter FromFloat(const DataType& from, const DataType& to) {
+  const bool is_single = from.id() == Type::FLOAT;
+  if (arrow::is_integer(to.id()) || AsDecimal(to) != nullptr)
+    return is_single ? FloatToExact<float>(from, to) : FloatToExact<double>(from, to);
+  if (!is_single || to.id() != Type::DOUBLE) return ThroughText(from, to);
+  return [](const ArrayData& array, int64_t row, ColumnBuilder& out) {
+    out.Append<double>(array.GetValues<float>(1)[row]);
+  };
+}
+
 // Multiplies a count of coarse ticks, for the time types that have no text of their own here.
 template <typename From>
 Converter ToFinerTicks(int64_t factor) {
@@ -246,15 +256,7 @@ Converter ValueConverter(const DataType& from, const DataType& to) {
       (arrow::is_integer(from.id()) || (AsDecimal(from) && from.byte_width() <= 16))) {
     return ToDecimal(from);
   }
-  if (arrow::is_integer(to.id()) || AsDecimal(to) != nullptr) {
-    if (from.id() == Type::FLOAT) return FloatToExact<float>(from, to);
-    if (from.id() == Type::DOUBLE) return FloatToExact<double>(from, to);
-  }
-  if (from.id() == Type::FLOAT && to.id() == Type::DOUBLE) {
-    return [](const ArrayData& array, int64_t row, ColumnBuilder& out) {
-      out.Append<double>(array.GetValues<float>(1)[row]);
-    };
-  }
+  if (from.id() == Type::FLOAT || from.id() == Type::DOUBLE) return FromFloat(from, to);
   if (from.id() == Type::TIME32 && to.id() == Type::TIME64) {
     return ToFinerTicks<int32_t>(NanosPerTick(static_cast<const arrow::TimeType&>(from).unit()) / 1000);
   }

@@ -15,6 +15,7 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from support.geometry import GRID, geo_entry, point, write_geoparquet
 from support.paths import BUILD
 
 LIBRARIES = {
@@ -310,3 +311,12 @@ def test_400_mb_take_little_more_memory(kind, tmp_path):
     assert int(result.stdout) < 200
     ids = pq.read_table(tmp_path / "t", columns=["id"])["id"].to_numpy()
     assert np.array_equal(np.sort(ids), np.arange(4 * 10**6))
+
+
+def test_a_geometry_keeps_its_reference_system_through_arrow(tmp_path):
+    source = write_geoparquet(tmp_path / "t.parquet", {"id": [1], "g": [point(1, 2)]}, g={"crs": GRID})
+    stream = headrace.read(source)
+    headrace.copy(stream.to_arrow(), f"{tmp_path}/lake/", into="t", where="id = 1")
+    assert geo_entry(tmp_path / "lake/t")["columns"]["g"]["crs"] == GRID
+    with pytest.warns(headrace.Notice, match="do not say that their reference system"):
+        assert stream.to_polars()["g"].to_list() == [point(1, 2)]

@@ -98,6 +98,7 @@ def test_mysql_is_read_in_the_binary_protocol_and_can_be_stopped(mysql, engine_f
     assert values(engine, query="SELECT 1") == [1]
 
 
+@pytest.mark.timeout(20)
 @pytest.mark.parametrize("driver", ["psycopg2", "psycopg"])
 def test_a_read_leaves_nothing_to_the_pools_next_user(numbers, engine_for, driver):
     numbers.execute("CREATE SCHEMA other; CREATE TABLE other.t AS SELECT 7 AS id")

@@ -73,7 +73,9 @@ std::vector<Column> DescribeColumns(Connection& connection, const std::string& q
                        .source_type = *row[kType],
                        .type = result.arrow_type,
                        .expression = Enclose(result.name, '"')});
-    if (result.needs_cast) columns.back().native = NeedsCast{result.type_name};
+    if (result.needs_cast)
+      columns.back().native =
+          NeedsCast{result.type_name.empty() ? TypeSql(*result.arrow_type) : result.type_name};
     if (primary_key != nullptr && row[kKey] == "PRI") primary_key->push_back(result.name);
   }
   return columns;

@@ -84,7 +84,7 @@ NativeType InspectList(TypeId id, c::LogicalType type) {
 // 1.5.1 gives the id 0 to GEOMETRY and to VARIANT, which is stored as a struct.
 bool IsGeometryType(TypeId id, c::LogicalType type) {
   return id == kGeometryId ||
-         (id == TypeId{} && type != nullptr && c::Library::Current().version() < c::kVersion2 &&
+         (static_cast<int>(id) == 0 && type != nullptr && c::Library::Current().version() < c::kVersion2 &&
           api().struct_field_count(type) == 0);
 }
 

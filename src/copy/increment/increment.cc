@@ -10,7 +10,7 @@
 #include "base/option_names.h"
 #include "base/strings.h"
 #include "copy/increment/cursor_position.h"
-#include "copy/plan/volatile_sql.h"
+#include "copy/increment/volatile_sql.h"
 #include "copy/state/fingerprint.h"
 #include "source/sql_relation.h"
 #include "values/integer_form.h"

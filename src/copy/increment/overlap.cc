@@ -10,8 +10,8 @@
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/strings.h"
+#include "copy/increment/volatile_sql.h"
 #include "copy/plan/select_list.h"
-#include "copy/plan/volatile_sql.h"
 #include "source/sql_relation.h"
 #include "values/integer_form.h"
 

@@ -12,7 +12,7 @@
 #include "base/secrets.h"
 #include "base/strings.h"
 #include "copy/increment/increment.h"
-#include "copy/plan/volatile_sql.h"
+#include "copy/increment/volatile_sql.h"
 #include "copy/privacy/column_patterns.h"
 #include "copy/state/fingerprint.h"
 #include "values/decimal.h"

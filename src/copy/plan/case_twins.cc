@@ -11,14 +11,23 @@
 #include "api/untyped.h"
 
 namespace headrace {
+namespace {
+
+// The names of a table, which may be null, by their folded form.
+std::map<std::string, std::string> NamesByFold(const SchemaPtr& table, const NameFold& fold) {
+  std::map<std::string, std::string> names;
+  if (!table) return names;
+  for (const std::string& name : table->field_names()) names.emplace(fold(name), name);
+  return names;
+}
+
+}  // namespace
 
 void NumberCaseTwins(std::vector<ColumnPlan>& plan, const SchemaPtr& existing, const NameFold& fold,
                      std::vector<std::string>& notices) {
   // A destination that changes the case of plain names keeps that of a name with a space.
   const char separator = fold("a 2") == fold("A 2") ? '_' : ' ';
-  std::map<std::string, std::string> stored;  // The table's names, by their folded form.
-  for (const std::string& name : existing ? existing->field_names() : std::vector<std::string>())
-    stored.emplace(fold(name), name);
+  const std::map<std::string, std::string> stored = NamesByFold(existing, fold);
   std::set<std::string> taken;
   std::map<std::string, std::vector<ColumnPlan*>> groups;
   for (ColumnPlan& column : plan) {

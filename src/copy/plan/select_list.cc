@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "base/strings.h"
-#include "copy/plan/volatile_sql.h"
+#include "copy/increment/volatile_sql.h"
 #include "source/sql_relation.h"
 
 namespace headrace {

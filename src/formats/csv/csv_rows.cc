@@ -148,7 +148,7 @@ void CsvRows::RefuseUnlessBlank(const arrow::csv::InvalidRow& row) {
     if (row.actual_columns > 1) ++uneven_empty_rows_;
     return;
   }
-  const char* const at = InInput(row.text.data());
+  const char* const at = InInput(row.text.begin());
   const Error error =
       input_.ErrorAt(at, fmt::format("the row {} has {}, and the first row has {}", DataExcerpt(row.text),
                                      Counted(row.actual_columns, "field"), format_.columns));
@@ -199,7 +199,7 @@ bool CsvRows::ParseBlock() {
   }
   if (block_.empty()) return false;
   if (const auto field = check_ ? FindRunOn(block_, syntax_) : std::nullopt)
-    throw RunOnError(*field, input_, InInput(field->data()));
+    throw RunOnError(*field, input_, InInput(field->begin()));
   uneven_empty_rows_ = 0;
   const size_t parsed =
       parser_.ParseRows(block_, format_.columns, std::bind_front(&CsvRows::RefuseUnlessBlank, this));

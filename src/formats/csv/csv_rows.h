@@ -62,7 +62,9 @@ class CsvRows {
     const bool has_padding = padding.left || padding.right;
     const char* is_left_out = rows() < parser_.rows() ? is_left_out_.data() : nullptr;
     parser_.ForEachField(column, [&](std::string_view text, bool quoted) {
-      if (is_left_out != nullptr && *is_left_out++ != 0) return;
+      if (is_left_out != nullptr) {
+        if (*is_left_out++ != 0) return;
+      }
       if (has_padding && !quoted) text = Unpadded(text, padding);
       if ((!quoted || options_.quoted_nulls) && IsNull(text)) {
         visit_null();

@@ -76,8 +76,9 @@ bool RowReader::Object(JsonScanner& scanner) {
     scanner.SkipSpace();
     const bool is_next =
         index < keys_.size() && !keys_[index].quoted.empty() && scanner.Accept(keys_[index].quoted);
-    if ((!is_next && !OtherKey(scanner, index)) || !scanner.Token(':') || !Value(scanner, index++))
+    if ((!is_next && !OtherKey(scanner, index)) || !scanner.Token(':') || !Value(scanner, index))
       return false;
+    ++index;
   } while (scanner.Token(','));
   return scanner.Accept('}');
 }

@@ -227,7 +227,7 @@ std::string ColumnGuess::RemedyForText() const {
                           : fmt::format("{} reads timestamps", OptionName("source_timestamp_format"));
   }
   if (shape == "9,9" || shape == "-9,9") {
-    const std::string remedy = fmt::format("{} reads decimal commas", OptionName("source_decimal_comma"));
+    std::string remedy = fmt::format("{} reads decimal commas", OptionName("source_decimal_comma"));
     if (!Ungrouped(first_text_ + ".0", '.')) return remedy;
     return fmt::format("if its commas separate thousands, take them out with replace() in {}; otherwise {}",
                        OptionName("select"), remedy);

@@ -175,7 +175,9 @@ bool NumberGuess::Fit(const arrow::DataType& type) const {
   }
   const bool is_signed = arrow::is_signed_integer(type.id());
   const Int128 limit = Int128{1} << (type.bit_width() - (is_signed ? 1 : 0));
-  return highest_ < limit && lowest_ <= (is_signed ? limit : 0);
+  const Int128 highest = highest_;
+  const Int128 lowest = lowest_;
+  return highest < limit && lowest <= (is_signed ? limit : 0);
 }
 
 void NumberGuess::Write(std::ostream& out) const {

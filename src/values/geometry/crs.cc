@@ -31,7 +31,7 @@ std::string Wgs84(std::string_view rest) {
 // Empty for any other.
 std::string CommonWkt(int64_t code) {
   std::string base = Wgs84(R"(AUTHORITY["EPSG","4326"])");
-  if (code == kWgs84) return base;
+  if (std::cmp_equal(code, kWgs84)) return base;
   const auto projected = [&](std::string_view name, std::string_view projection) {
     return fmt::format(R"(PROJCS["WGS 84 / {}",{},{},UNIT["metre",1],AXIS["Easting",EAST],)"
                        R"(AXIS["Northing",NORTH],AUTHORITY["EPSG","{}"]])",
@@ -70,7 +70,7 @@ Crs Crs::Parse(std::string_view text) {
 
 Crs Crs::OfSrid(uint32_t srid, const std::optional<SpatialReference>& row) {
   if (srid == 0 || !row) return Parse(fmt::format("{}:{}", kPrivate, srid));
-  const bool is_registered = NumbersSrids(Upper(row->authority)) && row->code == srid;
+  const bool is_registered = NumbersSrids(Upper(row->authority)) && std::cmp_equal(row->code, srid);
   const std::string authority = is_registered ? Upper(row->authority) : std::string(kPrivate);
   // The usual WKT of 3857 is that of another projection, with a note for PROJ.
   const std::string common = authority == "EPSG" ? CommonWkt(srid) : "";

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <iterator>
 #include <limits>
+#include <utility>
 
 #include "base/strings.h"
 #include "values/geometry/wkb.h"
@@ -20,7 +21,7 @@ class WktReader {
   std::optional<std::string> Read() {
     if (AcceptWord("SRID")) {
       const std::optional<int64_t> srid = tokens_.Accept('=') ? ToInteger(tokens_.Word()) : std::nullopt;
-      if (!srid || *srid > std::numeric_limits<uint32_t>::max() || !tokens_.Accept(';')) return std::nullopt;
+      if (!srid || !std::in_range<uint32_t>(*srid) || !tokens_.Accept(';')) return std::nullopt;
       srid_ = *srid;
     }
     return Tagged({}, 1) && tokens_.AtEnd() ? std::optional(out_) : std::nullopt;
@@ -156,7 +157,7 @@ class WktWriter {
     out_ += open;
     const bool is_empty = Coordinates(header);
     out_ += close;
-    if (is_empty) out_.replace(start, std::string::npos, "EMPTY");
+    if (is_empty) out_.erase(start).append("EMPTY");
   }
 
   // Returns whether all are NaN.

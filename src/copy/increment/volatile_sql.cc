@@ -1,4 +1,4 @@
-#include "copy/plan/volatile_sql.h"
+#include "copy/increment/volatile_sql.h"
 
 #include <algorithm>
 
