@@ -157,6 +157,7 @@ def test_pandas_own_types():
     }
 
 
+@pytest.mark.filterwarnings("ignore:the frame's index has no name")
 def test_an_index_is_copied_unless_it_only_numbers_the_rows():
     frame = pd.DataFrame({"k": ["a", "b"], "v": [1, 2]})
     for given, names in [
@@ -291,13 +292,15 @@ MEASURED = """
 import resource, sys, headrace, numpy as np, pandas as pd, polars as pl, pyarrow as pa
 def peak(): return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10
 def batch(n): return pa.record_batch({"id": np.arange(10**5) + n * 10**5, "v": pa.repeat("x" * 92, 10**5)})
+NAMES = ["id", *"abcdefghijkl"]
 kind, folder = sys.argv[1:]
 if kind == "stream":
     source = pa.RecordBatchReader.from_batches(batch(0).schema, map(batch, range(40)))
+elif kind == "polars":
+    def part(n): return pl.DataFrame({name: np.arange(10**5) + n * 10**5 for name in NAMES})
+    source = pl.concat(map(part, range(40)), rechunk=False)
 else:
-    source = pl.DataFrame({"id": np.arange(4 * 10**6)})
-    source = source.with_columns(**{f"c{i}": pl.col("id") + i for i in range(12)})
-    source = pd.DataFrame({c.name: c.to_numpy() for c in source}, copy=False) if kind == "pandas" else source
+    source = pd.DataFrame({name: np.arange(4 * 10**6) for name in NAMES}, copy=False)
 before = peak()
 headrace.copy(source, folder, into="t", memory_limit="128MiB", max_workers=2)
 print(peak() - before)
@@ -320,3 +323,16 @@ def test_a_geometry_keeps_its_reference_system_through_arrow(tmp_path):
     assert geo_entry(tmp_path / "lake/t")["columns"]["g"]["crs"] == GRID
     with pytest.warns(headrace.Notice, match="do not say that their reference system"):
         assert stream.to_polars()["g"].to_list() == [point(1, 2)]
+
+
+def test_polars_columns_may_be_cut_into_chunks_at_different_rows():
+    def chunked(name, values, size, dtype):
+        parts = [pl.Series(name, values[at : at + size], dtype) for at in range(0, len(values), size)]
+        return pl.concat(parts, rechunk=False)
+
+    words = [f"word {n // 7}" for n in range(6000)]
+    frame = pl.DataFrame(
+        [chunked("n", range(6000), 1500, pl.Int32), chunked("w", words, 700, pl.Categorical)]
+    )
+    assert through_engine(frame).to_pydict() == {"n": list(range(6000)), "w": words}
+    assert through_engine(frame.clear()).column_names == ["n", "w"]

@@ -9,7 +9,8 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
-#include <limits>
+#include <algorithm>
+#include <iterator>
 
 #include "binding/arrow_export.h"
 #include "binding/batches.h"
@@ -18,6 +19,7 @@
 #include "connectors/frames/frames.h"
 #include "copy/options/named_types.h"
 #include "sql/names.h"
+#include "values/arrow_status.h"
 
 namespace headrace::python {
 namespace {
@@ -31,20 +33,33 @@ struct FrameHandle {
   std::shared_ptr<const frames::Frame> frame;
 };
 
-// The batches of a frame that is `in_memory` cost nothing to keep.
-void ReadFrame(FrameHandle* handle, nb::handle stream, bool in_memory, OptionValues values, const Job& job) {
-  const SessionOptions options = Parse(Command::kCopy, std::move(values), job).session;
-  const int64_t most_bytes =
-      in_memory ? std::numeric_limits<int64_t>::max() : options.memory_limit / kStreamsInLimit;
+// Needs the GIL.
+std::shared_ptr<arrow::RecordBatchReader> ReaderOf(nb::handle stream) {
   const nb::object capsule = stream.attr("__arrow_c_stream__")();
-  ArrowArrayStream* exported = StreamIn(capsule);
-  const nb::gil_scoped_release no_gil;
-  const auto reader = arrow::ImportRecordBatchReader(exported);
-  if (!reader.ok()) {
-    throw Error(ErrorKind::kUsage, "the source is no table of Arrow's types: " + reader.status().message(),
-                "pass a frame with named columns, and not a single column");
+  const auto reader = arrow::ImportRecordBatchReader(StreamIn(capsule));
+  if (reader.ok()) return *reader;
+  throw Error(ErrorKind::kUsage, "the source is no table of Arrow's types: " + reader.status().message(),
+              "pass a frame with named columns, and not a single column");
+}
+
+// `parts` are streams with one schema, whose batches are in memory already, and so cost nothing to keep.
+FrameHandle FrameInMemory(const nb::list& parts) {
+  std::vector<BatchPtr> batches;
+  SchemaPtr schema;
+  for (const nb::handle part : parts) {
+    const std::shared_ptr<arrow::RecordBatchReader> reader = ReaderOf(part);
+    schema = reader->schema();
+    std::ranges::move(Unwrap(reader->ToRecordBatches(), ErrorKind::kSource), std::back_inserter(batches));
   }
-  new (handle) FrameHandle{std::make_shared<frames::Frame>(**reader, most_bytes, options.stop)};
+  const nb::gil_scoped_release no_gil;
+  return {std::make_shared<frames::Frame>(*Unwrap(arrow::RecordBatchReader::Make(batches, schema)))};
+}
+
+FrameHandle FrameOfStream(nb::handle stream, OptionValues values, const Job& job) {
+  const SessionOptions options = Parse(Command::kCopy, std::move(values), job).session;
+  const std::shared_ptr<arrow::RecordBatchReader> reader = ReaderOf(stream);
+  const nb::gil_scoped_release no_gil;
+  return {std::make_shared<frames::Frame>(*reader, options.memory_limit / kStreamsInLimit, options.stop)};
 }
 
 // Each column's name and type.
@@ -64,7 +79,9 @@ Batches BatchesOfObjects(const std::vector<ObjectColumn>& columns) {
 }  // namespace
 
 void BindFrames(nb::module_& module) {
-  nb::class_<FrameHandle>(module, "Frame").def("__init__", ReadFrame);
+  nb::class_<FrameHandle>(module, "Frame")
+      .def_static("in_memory", FrameInMemory)
+      .def_static("of_stream", FrameOfStream);
   module.def("fields_of_schema", FieldsOfSchema);
   module.def("batches_of_objects", BatchesOfObjects);
 }

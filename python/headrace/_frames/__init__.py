@@ -57,18 +57,20 @@ def _library_of(source: object) -> str:
 
 def _read(frame: Any, options: OptionValues, job: _native.Job) -> _native.Frame:
     if library := _library_of(frame):
-        converter = from_pandas if library == "pandas" else from_polars
-        return _native.Frame(converter.as_arrow(frame), True, options, job)
+        parts = [from_pandas.as_arrow(frame)] if library == "pandas" else from_polars.as_parts(frame)
+        return _native.Frame.in_memory(parts)
+    if hasattr(type(frame), "num_rows"):
+        return _native.Frame.in_memory([frame])
     if type(frame).__name__ == "DuckDBPyRelation":
         frame = from_duckdb.as_arrow(frame)
     if not (hasattr(type(frame), "read_next_batch") or hasattr(type(frame), "__next__")):
-        return _native.Frame(frame, hasattr(type(frame), "num_rows"), options, job)
+        return _native.Frame.of_stream(frame, options, job)
     with suppress(KeyError, TypeError):
         if rows := _spent_streams[frame]:
             return rows
         raise UsageError("an earlier call read a part of this stream, and failed; open the stream again")
     _remember(frame, None)
-    rows = _native.Frame(frame, False, options, job)
+    rows = _native.Frame.of_stream(frame, options, job)
     _remember(frame, rows)
     return rows
 

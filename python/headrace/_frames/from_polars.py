@@ -1,16 +1,28 @@
 """A Polars frame with only the types that Arrow has."""
 
 from importlib import import_module
+from itertools import accumulate, pairwise
 from typing import Any
 
 from headrace._frames import objects
 
+_LEAST_PART_ROWS = 1024
 
-def as_arrow(frame: Any) -> Any:
+
+def as_parts(frame: Any) -> list[Any]:
+    """Slices in which each column is one chunk, since Polars copies all chunks into one to export them."""
     pl = import_module("polars")
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
-    return pl.DataFrame([_column(column) for column in frame.get_columns()])
+    columns = [_column(column) for column in frame.get_columns()]
+    starts = [0]
+    for end in sorted({end for column in columns for end in accumulate(column.chunk_lengths())}):
+        if starts[-1] + _LEAST_PART_ROWS <= end < frame.height:
+            starts.append(end)
+    return [
+        pl.DataFrame([column.slice(start, end - start) for column in columns])
+        for start, end in pairwise([*starts, frame.height])
+    ]
 
 
 def _column(column: Any) -> Any:
