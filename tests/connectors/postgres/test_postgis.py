@@ -163,8 +163,8 @@ def test_python_gets_geoarrow_through_a_driver_and_a_session_keeps_the_srid(gis)
     # A frame has no place for the reference system but in each value.
     stream, texts = headrace.read(gis.url, table="t"), [text for (text,) in gis.rows("SELECT g FROM t")]
     with pytest.warns(headrace.Notice, match="column g is not copied as a geometry"):
-        assert stream.to_polars()["g"].to_list() == texts
-        assert stream.to_pandas()["g"][0] == texts[0]
+        polars, pandas = stream.to_polars(), stream.to_pandas()
+    assert (polars["g"].to_list(), pandas["g"][0]) == (texts, texts[0])
     with headrace.Session(":memory:") as session:
         rows = session.read.dbapi(gis.connect, table="t").collect()
     assert [tuple(row) for row in rows] == gis.rows("TABLE t")
