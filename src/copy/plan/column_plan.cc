@@ -25,6 +25,7 @@
 #include "source/sql_relation.h"
 #include "values/convert.h"
 #include "values/decimal.h"
+#include "values/number_types.h"
 #include "values/widening.h"
 
 namespace headrace {
@@ -32,7 +33,6 @@ namespace {
 
 bool IsText(const TypePtr& type) { return type->id() == arrow::Type::STRING; }
 bool IsBinary(const TypePtr& type) { return type->id() == arrow::Type::BINARY; }
-bool IsNumber(const TypePtr& type) { return arrow::is_numeric(type->id()) || AsDecimal(*type) != nullptr; }
 
 // Whether `a` and `b` differ at most in the precision and scale of a decimal.
 bool BothDecimal(const TypePtr& a, const TypePtr& b) {
@@ -175,11 +175,8 @@ void Extend(ColumnPlan& column, const Options& options) {
 // Whether a copy could have given the column its type unasked. Otherwise 7 would pass for a copy of '007'.
 bool IsComparable(const ColumnPlan& column) {
   if (!column.existing) return false;
-  const auto is_exact = [](const TypePtr& type) {
-    return arrow::is_integer(type->id()) || AsDecimal(*type) != nullptr;
-  };
   const TypePtr joint = JointType(column);
-  return (is_exact(column.type) && is_exact(column.existing)) || BothDecimal(column.type, column.existing) ||
+  return (IsExact(*column.type) && IsExact(*column.existing)) || BothDecimal(column.type, column.existing) ||
          TriesExistingType(column) ||
          (joint ? SameType(*joint, *column.existing) : TakesExistingType(column));
 }
@@ -227,7 +224,7 @@ void ColumnPlan::ReadAs(const Column& source, const TypePtr& wanted) {
   // type may hold. A guess has no such values, and its text may be in another spelling.
   const bool through_text = IsText(wanted) ||
                             (AsDecimal(*column.type) != nullptr && AsDecimal(*wanted) == nullptr &&
-                             !(IsUntyped(column) && IsNumber(wanted))) ||
+                             !(IsUntyped(column) && IsNumber(*wanted))) ||
                             (named && HasMoreYears(*wanted, *column.type));
   if (SameType(*column.type, *wanted) || BothDecimal(column.type, wanted)) {
     read = {.column = column, .type = wanted};

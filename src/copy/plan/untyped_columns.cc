@@ -7,16 +7,13 @@
 
 #include "api/untyped.h"
 #include "values/convert.h"
-#include "values/decimal.h"
+#include "values/number_types.h"
 
 namespace headrace {
 namespace {
 
 using arrow::DataType;
 using arrow::Type;
-
-bool IsExact(const DataType& type) { return arrow::is_integer(type.id()) || AsDecimal(type) != nullptr; }
-bool IsNumber(const DataType& type) { return IsExact(type) || arrow::is_floating(type.id()); }
 
 bool MayStandFor(const DataType& from, const DataType& to) {
   if (from.id() == Type::STRING || SameType(from, to)) return true;

@@ -13,6 +13,7 @@
 #include "values/column_builder.h"
 #include "values/columns.h"
 #include "values/decimal.h"
+#include "values/number_types.h"
 #include "values/widening.h"
 
 namespace headrace::files {
@@ -68,7 +69,6 @@ TypePtr Unite(const TypePtr& a, const TypePtr& b, Choice choice) {
   return finer->id() == Type::FLOAT ? arrow::float64() : finer;
 }
 
-bool IsExact(const DataType& type) { return arrow::is_integer(type.id()) || AsDecimal(type) != nullptr; }
 bool IsMoment(const DataType& type) { return type.id() == Type::TIMESTAMP || type.id() == Type::DATE32; }
 
 bool KeepsMeaning(const DataType& from, const DataType& to) {

@@ -11,6 +11,7 @@
 #include "base/option_names.h"
 #include "base/strings.h"
 #include "values/decimal.h"
+#include "values/number_types.h"
 
 namespace headrace::files {
 namespace {
@@ -40,10 +41,6 @@ void RefuseToJoinKeys(const std::string& name, const ColumnGuess& guess, const a
 bool HasThreeDecimals(const arrow::DataType& type) {
   const arrow::DecimalType* decimal = AsDecimal(type);
   return decimal != nullptr ? decimal->scale() >= 3 : arrow::is_floating(type.id());
-}
-
-bool IsExact(const arrow::DataType& type) {
-  return arrow::is_integer(type.id()) || AsDecimal(type) != nullptr;
 }
 
 void RefuseOpenQuestion(const std::string& name, const ColumnGuess& guess, const arrow::DataType& type) {
