@@ -15,7 +15,7 @@ ODBC_DIALECTS = {"mysql", "oracle", "postgres", "sqlserver"}
 # The connectors that serve a system, where that is not just the one of its name.
 SERVED_BY = {"databricks": {"spark"}, "sqlserver": {"sqlserver", "odbc"}}
 # The libraries that work through the interfaces alone, and so need no client either.
-ENGINE = {"api", "source", "warehouse", "copy", "inspect", "transform", "pipeline", "server"}
+ENGINE = {"api", "source", "warehouse", "database", "copy", "inspect", "transform", "pipeline", "server"}
 
 
 def cxx_files(folder):

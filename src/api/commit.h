@@ -7,6 +7,8 @@
 #include <variant>
 #include <vector>
 
+#include "base/error.h"
+
 // What one commit does to one table. Every destination takes the same request, and applies it in one step:
 // the rows that are new or changed, the rows that are gone, and the state of the load.
 namespace headrace {
@@ -160,6 +162,13 @@ inline std::string RespelledName(size_t position_in_key) {
   return "HEADRACE_RESPELLED_" + std::to_string(position_in_key);
 }
 
+// The constraints of a table that a load makes in an operational database. Other destinations make none.
+struct Constraints {
+  std::vector<std::string> key;  // Empty if no columns identify a row.
+  bool is_primary = true;        // Otherwise rows may share the key, and it only deserves an index.
+  std::vector<std::string> not_null;
+};
+
 // How staged rows become the table. The stage's schema is the table's from then on: if rows are kept, it
 // lists the table's columns in order, some perhaps widened, and then any new ones.
 struct CommitRequest {
@@ -176,6 +185,7 @@ struct CommitRequest {
   // them.
   std::optional<OutdatedRows> outdated;
   std::vector<std::string> partition_columns;
+  Constraints constraints;
   // The file format, for a warehouse that has a choice, such as "parquet" or "delta". Empty for the table's
   // own, or the default.
   std::string file_format;
@@ -199,5 +209,7 @@ struct CommitResult {
   std::vector<std::string> notices;
   std::string ddl;  // Statements that register the result, if they were asked for.
 };
+
+using CommitOutcome = std::variant<CommitResult, Error>;
 
 }  // namespace headrace

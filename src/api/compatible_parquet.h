@@ -18,7 +18,5 @@ TypePtr CompatibleType(const TypePtr& type);
 
 // Narrows the capabilities of Parquet to it.
 Capabilities MakeCompatible(Capabilities parquet);
-// Whether `MakeCompatible` gave these capabilities.
-bool IsCompatible(const Capabilities& capabilities);
 
 }  // namespace headrace

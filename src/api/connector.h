@@ -57,6 +57,8 @@ struct Connector {
   std::function<std::unique_ptr<Warehouse>(const Location&, const SessionOptions&)> open_warehouse;
   // Opens a database that runs users' scripts, writes included.
   std::function<std::unique_ptr<ScriptEngine>(const Location&, const SessionOptions&)> open_scripts;
+  // The system holds applications' own data. Scripts and checks only read it, unless the user asks otherwise.
+  bool is_operational = false;
   // Logs in and reports versions and rights, for `headrace check`. It throws only if the login fails.
   std::function<Diagnostics(const Location&, const SessionOptions&)> diagnose;
   // Opens the place where `headrace check` tries out a destination. A warehouse that leaves this empty is
@@ -109,6 +111,7 @@ class Connectors {
   bool IsDestination(const Location& location) const;
   bool IsWarehouse(const Location& location) const;
   bool RunsScripts(const Location& location) const;
+  bool IsOperational(const Location& location) const;
   bool IsOneTable(const Location& location) const;
 
  private:

@@ -18,6 +18,8 @@
 
 namespace headrace {
 
+class ColumnTypes;
+
 // The values, names and modes that a destination supports. The copy checks every value and name against it
 // before a writer sees them.
 struct Capabilities {
@@ -40,6 +42,9 @@ struct Capabilities {
   std::string (*stored_name)(const std::string& name) = nullptr;
   TypePtr (*stored_type)(const TypePtr& type) = nullptr;
   bool reprints_json = false;  // A JSON document keeps its value, but not its spacing or the order of keys.
+  bool is_compatible = false;  // See api/compatible_parquet.h.
+  // The declared types of an operational database, or else null. They last as long as the destination.
+  ColumnTypes* column_types = nullptr;
 };
 
 struct DestinationOptions {
@@ -104,6 +109,12 @@ class Stage : public RowSink {
                                                      const std::optional<StageReference>& source_keys);
 };
 
+// A table on a server that may also be a run's source.
+struct ServerTable {
+  std::string mark;  // For `Source::SeesMark`.
+  TableName name;    // With its schema.
+};
+
 // One table of a destination, locked against other runs until this is destroyed. It outlives its stages. One
 // thread at a time, though not always the same one; different targets are used at the same time.
 class Target {
@@ -115,11 +126,19 @@ class Target {
   // The load's state that the table's last commit stored.
   virtual std::string State() = 0;
   virtual void Scan(const ScanSink& sink) = 0;
+  // Scans as `Scan` does, where `schema` is the table's with other carriers for some declared types.
+  virtual void ScanAs(const arrow::Schema& /*schema*/, const ScanSink& sink) { Scan(sink); }
   // The number of rows in a scope of a table that exists and has the scope's columns. The default scans.
   virtual int64_t CountRows(const RowScope& scope);
 
   // What the table can hold as it was written, which may be otherwise than this run would write it.
   virtual Capabilities CapabilitiesAsWritten(Capabilities of_destination) { return of_destination; }
+
+  // The table, if it exists on a server that a source could read.
+  virtual std::optional<ServerTable> OnServer() { return std::nullopt; }
+  // Whether a foreign key links the table with another that the run holds. Such tables are committed by
+  // `Destination::CommitLinked`.
+  virtual bool IsLinked() { return false; }
 
   // Whether the table exists and may not be defined anew, so that even a replacement must fit its columns.
   virtual bool HasFixedColumns() { return false; }
@@ -137,6 +156,12 @@ class Target {
 struct StateChange {
   Target* target;
   std::string state;
+};
+
+// What `Stage::Commit` would be called on, and with.
+struct StagedCommit {
+  Stage* stage;
+  const CommitRequest* request;
 };
 
 // A place that tables are written to, for the length of one run. If the run commits nothing, destroying it
@@ -172,6 +197,9 @@ class Destination {
   // Stores states, in as few steps as it can. After a failure each table has its old state or its new one.
   // Only for a destination that takes kMerge.
   virtual void CommitStates(std::span<const StateChange> changes);
+
+  // Commits tables that are linked, in an order that their foreign keys allow. Each has its own outcome.
+  virtual std::vector<CommitOutcome> CommitLinked(std::span<const StagedCommit> commits);
 
   // Notes are small durable texts that belong to no table. Keys are hexadecimal. An empty note is absent.
   virtual std::string ReadNote(const std::string& key) = 0;

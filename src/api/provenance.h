@@ -46,6 +46,8 @@ struct Provenance {
   std::optional<Range> versioned_rows;
   std::string why_unversioned;  // Why there is no such range, from a source that has row versions.
 
+  // The tables and views that are read, with their schemas. Only for a source that can see a mark.
+  std::vector<TableName> tables;
   bool joins = false;  // Several tables are read, so a change to one can bring rows of another into view.
 
   // Either the source has no row security, or the next three fields describe it.

@@ -68,6 +68,7 @@ struct Column {
   std::string expression;  // SQL for the value, such as the quoted name.
   std::any native;         // The dialect's own description of the type, for its decoders.
   Exposure exposure = Exposure::kClear;
+  bool not_null = false;  // The source declares the column NOT NULL.
 };
 
 std::vector<std::string> NamesOf(std::span<const Column> columns);

@@ -56,6 +56,10 @@ class ScriptEngine {
   virtual bool HasConflictingTransaction(Connection& /*session*/) const { return false; }
 
  protected:
+  // Opens a session that keeps its settings and temporary tables from one statement to the next.
+  virtual std::unique_ptr<WarehouseConnection> OpenSession(const SessionOptions& options) const {
+    return warehouse_->Connect(options);
+  }
   // A query for the session's current database and schema.
   virtual std::string NamespaceQuery() const { return "SELECT current_database(), current_schema()"; }
   // What that query gives in a new session. By default one is asked, the first time.

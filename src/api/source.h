@@ -65,6 +65,8 @@ class Source {
 
   // The provenance of a selection that was given to `Begin`.
   virtual Provenance ProvenanceOf(const Selection& selection) = 0;
+  // Whether a destination has left this mark in the source's own database, by whichever address it got there.
+  virtual bool SeesMark(const std::string& /*mark*/) { return false; }
   // The row versions of the snapshot, or null if the source has none or does not show them.
   virtual const RowVersions* row_versions() { return nullptr; }
   // The source's own choice of ranges: a single range if readers cannot share its snapshot.

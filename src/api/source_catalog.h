@@ -50,6 +50,9 @@ class SourceCatalog {
   // The row versions of the snapshot. Null if the server has none.
   virtual std::unique_ptr<RowVersions> ReadRowVersions(Connection& /*connection*/) { return nullptr; }
 
+  // See `Source::SeesMark`.
+  virtual bool SeesMark(Connection& /*connection*/, const std::string& /*mark*/) { return false; }
+
   // Null unless the tables are made of files.
   virtual FileCatalog* file_catalog() const { return nullptr; }
 

@@ -1,11 +1,14 @@
 #pragma once
 
+#include <any>
 #include <map>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "api/commit.h"
+#include "api/destination.h"
 #include "sql/names.h"
 #include "values/types.h"
 
@@ -20,6 +23,14 @@ struct WarehouseRows {
   // The name in `from`, if that is a table beside the target which may be renamed rather than copied.
   std::optional<TableName> adoptable;
   std::string comment;  // The comment of a table that is made of these rows.
+  std::any native;      // What the warehouse's loader tells its store.
+};
+
+// The arguments of one `TableStore::Commit`.
+struct RowsToCommit {
+  TableName table;
+  WarehouseRows rows;
+  CommitRequest request;
 };
 
 // How one warehouse commits rows to its tables, and where it keeps their states. Copies, models and
@@ -35,7 +46,12 @@ class TableStore {
   // The state of the table's last commit. Empty if it has none, or if there is no table.
   virtual std::string State(const TableName& table) = 0;
 
+  // What `Target::ExistingSchema` gives, from a store that knows more of the columns than the dialect does.
+  virtual std::optional<SchemaPtr> DeclaredSchema(const TableName& /*table*/) { return std::nullopt; }
+
   // These do what the methods of `Target` describe. `existing` is null if the table is missing.
+  virtual std::optional<ServerTable> OnServer(const TableName& /*table*/) { return std::nullopt; }
+  virtual bool IsLinked(const TableName& /*table*/) { return false; }
   virtual bool HasFixedColumns(const TableName& /*table*/) { return false; }
   virtual void CheckRights(const TableName& /*table*/, const SchemaPtr& /*existing*/,
                            const SchemaPtr& /*schema*/, const CommitRequest& /*request*/) {}
@@ -43,6 +59,8 @@ class TableStore {
   // as it was, unless the error says otherwise. A failure is kConnection only if nothing can have changed.
   virtual CommitResult Commit(WarehouseConnection& connection, const TableName& table,
                               const WarehouseRows& rows, const CommitRequest& request) = 0;
+  // See `Destination::CommitLinked`.
+  virtual std::vector<CommitOutcome> CommitLinked(std::span<const RowsToCommit> commits);
   // Stores the states of tables that exist, under the contract of `Destination::CommitStates`.
   virtual void CommitStates(const std::map<TableName, std::string>& states) = 0;
 

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,13 @@ class BulkLoader : public RowSink {
  public:
   // The loaded rows. Called once every writer is gone. The first call completes the load.
   virtual WarehouseRows Rows() = 0;
+  // The number of those rows, as the warehouse counts them.
+  virtual int64_t CountRows() {
+    const std::string from = Rows().from;
+    return RowCount(connection(), from);
+  }
+  // Readies the rows for joins on these columns.
+  virtual void PrepareLookups(std::span<const std::string> /*key*/) {}
   // The session that reads and commits the rows. No other session can see adoptable rows.
   virtual WarehouseConnection& connection() = 0;
 };

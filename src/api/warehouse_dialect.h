@@ -21,6 +21,15 @@ inline constexpr std::string_view kLedgerTable = "ledger";
 // How the name of a staging table starts. `ListTables` leaves these out too.
 inline constexpr std::string_view kStagingPrefix = "_headrace_staging_";
 
+// The ledger of an operational database, where it lies beside the user's tables. It is left out too.
+inline constexpr std::string_view kLedgerBesideTables = "_headrace_ledger";
+
+// SQL for a value of a field's type.
+struct TypedValue {
+  std::string sql;
+  std::shared_ptr<arrow::Field> field;
+};
+
 // A column as a catalog lists it.
 struct ListedColumn {
   std::string name;
@@ -36,6 +45,24 @@ class WarehouseDialect : public Dialect {
   virtual std::string TypeSql(const arrow::DataType& type) const = 0;
   // An expression that is equal for two values only if they are the same: 0.0 is not -0.0.
   virtual std::string ExactCompareExpr(const std::string& value, const arrow::DataType& type) const = 0;
+
+  // Expressions to group rows by, which are all equal for two rows only if each of their values is the same.
+  // By default they are the `ExactCompareExpr` of each. `SameGroup` compares two such expressions.
+  virtual std::vector<std::string> ExactGrouping(std::span<const TypedValue> values) const;
+  virtual std::string SameGroup(const std::string& a, const std::string& b) const {
+    return NotDistinct(a, b);
+  }
+  // A condition that two values are equal, or both NULL.
+  virtual std::string NotDistinct(const std::string& a, const std::string& b) const;
+  // An entry of ORDER BY that puts the greatest value first, and NULL last.
+  virtual std::string Descending(const std::string& value) const { return value + " DESC NULLS LAST"; }
+  // A value that travels as text, in a form that functions on text take; and the number of its characters.
+  virtual std::string AsText(const std::string& value) const { return value; }
+  virtual std::string CharacterCount(const std::string& text) const { return "length(" + text + ")"; }
+  // A value of a table's column, in the type of staged values. `held` is null if the column is yet to be
+  // added.
+  virtual std::string AsStaged(const std::string& value, const Column* held,
+                               const arrow::Field& staged) const;
 
   // An expression that casts `value` to a type. If it has no such form, the result is NULL or
   // the statement fails.

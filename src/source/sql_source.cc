@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <map>
 #include <numeric>
 #include <utility>
 
@@ -146,6 +147,13 @@ class SqlSource final : public Source {
         [&](Connection& connection) { return TraceSelection(selection, *dialect_, connection); });
   }
 
+  bool SeesMark(const std::string& mark) override {
+    if (!marks_.contains(mark))
+      marks_[mark] =
+          main_.Guarded([&](Connection& connection) { return dialect_->SeesMark(connection, mark); });
+    return marks_[mark];
+  }
+
   const RowVersions* row_versions() override {
     if (!row_versions_) {
       const auto read = [&](Connection& connection) { return dialect_->ReadRowVersions(connection); };
@@ -265,6 +273,7 @@ class SqlSource final : public Source {
   std::string imported_;
   bool renewed_ = false;
   std::optional<std::unique_ptr<RowVersions>> row_versions_;  // Nothing until they are asked for.
+  std::map<std::string, bool> marks_;                         // The answers of `SeesMark`.
 };
 
 }  // namespace

@@ -35,9 +35,8 @@ Capabilities MakeCompatible(Capabilities parquet) {
   parquet.name = "compatible Parquet";
   parquet.names_ignore_case = true;
   parquet.stored_type = CompatibleType;
+  parquet.is_compatible = true;
   return parquet;
 }
-
-bool IsCompatible(const Capabilities& capabilities) { return capabilities.stored_type == CompatibleType; }
 
 }  // namespace headrace

@@ -168,6 +168,12 @@ bool Connectors::RunsScripts(const Location& location) const {
   return Offers(location, &Connector::open_scripts);
 }
 
+bool Connectors::IsOperational(const Location& location) const {
+  return std::ranges::any_of(connectors_, [&](const Connector& connector) {
+    return connector.is_operational && Claims(connector, location);
+  });
+}
+
 bool Connectors::IsOneTable(const Location& location) const {
   return std::ranges::any_of(connectors_, [&](const Connector& connector) {
     return connector.is_one_table && Claims(connector, location) && connector.is_one_table(location);

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "api/key_comparison.h"
+#include "api/table_store.h"
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/strings.h"
@@ -16,6 +17,10 @@ namespace headrace {
 namespace {
 
 [[noreturn]] void RefuseMerge() { throw Error(ErrorKind::kInternal, "this destination takes no merge"); }
+
+[[noreturn]] void RefuseLinks() {
+  throw Error(ErrorKind::kInternal, "this destination has no linked tables");
+}
 
 }  // namespace
 
@@ -79,6 +84,14 @@ std::vector<LoadedTable> Destination::ListLoaded(const TableFilter& /*wanted*/) 
 }
 
 void Destination::CommitStates(std::span<const StateChange> /*changes*/) { RefuseMerge(); }
+
+std::vector<CommitOutcome> Destination::CommitLinked(std::span<const StagedCommit> /*commits*/) {
+  RefuseLinks();
+}
+
+std::vector<CommitOutcome> TableStore::CommitLinked(std::span<const RowsToCommit> /*commits*/) {
+  RefuseLinks();
+}
 
 StageReference Stage::Reference() { RefuseMerge(); }
 

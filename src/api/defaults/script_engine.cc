@@ -12,14 +12,14 @@
 namespace headrace {
 
 std::unique_ptr<WarehouseConnection> ScriptEngine::StartSession(const SessionOptions& options) const {
-  std::unique_ptr<WarehouseConnection> session = warehouse_->Connect(options);
+  std::unique_ptr<WarehouseConnection> session = OpenSession(options);
   dialect().StartSession(*session, options);
   return session;
 }
 
 TextRow ScriptEngine::HomeNamespace(const SessionOptions& options) const {
   const std::scoped_lock lock(home_mutex_);
-  if (home_.empty()) home_ = warehouse_->Connect(options)->Execute(NamespaceQuery()).at(0);
+  if (home_.empty()) home_ = OpenSession(options)->Execute(NamespaceQuery()).at(0);
   return home_;
 }
 

@@ -10,6 +10,21 @@
 
 namespace headrace {
 
+std::vector<std::string> WarehouseDialect::ExactGrouping(std::span<const TypedValue> values) const {
+  std::vector<std::string> exact;
+  for (const TypedValue& value : values) exact.push_back(ExactCompareExpr(value.sql, *value.field->type()));
+  return exact;
+}
+
+std::string WarehouseDialect::NotDistinct(const std::string& a, const std::string& b) const {
+  return fmt::format("{} IS NOT DISTINCT FROM {}", a, b);
+}
+
+std::string WarehouseDialect::AsStaged(const std::string& value, const Column* /*held*/,
+                                       const arrow::Field& staged) const {
+  return fmt::format("CAST({} AS {})", value, TypeSql(*staged.type()));
+}
+
 std::string WarehouseDialect::TryCast(const std::string& value, const std::string& type) const {
   return fmt::format("TRY_CAST({} AS {})", value, type);
 }
@@ -48,7 +63,8 @@ TableName StagingName(const TableName& target) {
 
 void RefuseOwnName(const TableName& table, std::string_view hint) {
   if (IsScratchName(table.name)) return;
-  if (EqualIgnoringCase(table.schema, kOwnSchema) || Lower(table.name).starts_with(kStagingPrefix)) {
+  if (EqualIgnoringCase(table.schema, kOwnSchema) || Lower(table.name).starts_with(kStagingPrefix) ||
+      EqualIgnoringCase(table.name, kLedgerBesideTables)) {
     throw Error(ErrorKind::kUsage, "the name " + table.Display() + " is kept for Headrace's own use", hint);
   }
 }

@@ -72,6 +72,7 @@ struct Options {
   int64_t fetch_merge_count = 0;
   SessionOptions session;
   bool dry_run = false;
+  bool write = false;  // A script may change an operational database.
 
   Command command = Command::kCopy;
   OptionValues given;  // What these were parsed from.

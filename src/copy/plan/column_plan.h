@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "api/column_types.h"
 #include "api/relation.h"
 #include "api/sql_text.h"
 #include "copy/options/options.h"
@@ -13,6 +14,15 @@
 namespace headrace {
 
 class ColumnHasher;
+
+// The declared type that a column has or gets. See copy/declared/declared_columns.h.
+struct DeclaredColumn {
+  ColumnTypes* types = nullptr;
+  ColumnTypePtr type;
+  Arrival arrival;
+  Declaration held;           // That of the column which exists, if one does.
+  bool may_try_text = false;  // A value that the carrier cannot hold may still reach `type` as text.
+};
 
 // How one column of the destination is filled.
 struct ColumnPlan {
@@ -33,7 +43,8 @@ struct ColumnPlan {
   bool open_scale = false;
   int least_scale = 0;
   std::shared_ptr<const ColumnHasher>
-      hasher;  // If set, `type` is utf8, and holds the hashes of what is read.
+      hasher;                              // If set, `type` is utf8, and holds the hashes of what is read.
+  std::optional<DeclaredColumn> declared;  // Only for a destination that has declared types.
 
   static ColumnPlan Natural(const Column& column);
   // Reads the column in whichever form becomes `wanted` exactly. A hashed column stays as it is.

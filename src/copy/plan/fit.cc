@@ -62,16 +62,16 @@ class UnfitRemover {
         return Remove(array, rows, "is not UTF-8 text",
                       [&](int64_t row) { return !IsUtf8(BytesAt(*array, row)); });
       case arrow::Type::DATE32:
-        if (IsCompatible(destination_)) return Within(array, rows, kFirstCompatibleDay, kLastCompatibleDay);
+        if (destination_.is_compatible) return Within(array, rows, kFirstCompatibleDay, kLastCompatibleDay);
         return destination_.infinite_times ? array : Below(array, rows, kInfiniteDate);
       case arrow::Type::TIMESTAMP:
-        if (IsCompatible(destination_)) {
+        if (destination_.is_compatible) {
           return Within(array, rows, kFirstCompatibleDay * kMicrosPerDay,
                         (kLastCompatibleDay + 1) * kMicrosPerDay - 1);
         }
         return destination_.infinite_times ? array : Below(array, rows, kInfiniteTimestamp);
       case arrow::Type::INTERVAL_MONTH_DAY_NANO:
-        return IsCompatible(destination_) ? InWholeMicros(array, rows) : array;
+        return destination_.is_compatible ? InWholeMicros(array, rows) : array;
       case arrow::Type::TIME64: return destination_.end_of_day ? array : Below(array, rows, kMicrosPerDay);
       case arrow::Type::LIST:
       case arrow::Type::MAP:

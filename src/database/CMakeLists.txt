@@ -1,0 +1,1 @@
+headrace_library(database headrace_warehouse)
