@@ -9,6 +9,7 @@ namespace headrace::postgres {
 
 namespace sqlstate {
 inline constexpr std::string_view kDeadlock = "40P01";
+inline constexpr std::string_view kDuplicateKey = "23505";
 inline constexpr std::string_view kLockNotAvailable = "55P03";
 inline constexpr std::string_view kNoPrivilege = "42501";
 inline constexpr std::string_view kNoTransaction = "25P01";

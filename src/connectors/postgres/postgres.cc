@@ -1,9 +1,12 @@
 #include "connectors/postgres/postgres.h"
 
 #include "connectors/postgres/client/own_connection.h"
+#include "connectors/postgres/destination/system.h"
 #include "connectors/postgres/diagnostics.h"
 #include "connectors/postgres/dialect/dialect.h"
+#include "database/warehouse.h"
 #include "source/sql_source.h"
+#include "warehouse/destination.h"
 
 namespace headrace {
 namespace {
@@ -18,6 +21,10 @@ postgres::EncodingOf EncodingsIn(const SourceOptions& options) {
   };
 }
 
+std::unique_ptr<Warehouse> OpenWarehouse(const Location& location, const SessionOptions& options) {
+  return database::NewWarehouse(postgres::OpenSystem(location, options), options);
+}
+
 }  // namespace
 
 Connector PostgresConnector() {
@@ -28,6 +35,12 @@ Connector PostgresConnector() {
                 return OpenSqlSource(postgres::NewDialect(/*guest=*/false, EncodingsIn(options)),
                                      postgres::ConnectionsTo(location), options.session);
               },
+          .open_destination =
+              [](const Location& location, const DestinationOptions& options) {
+                return WarehouseDestination(OpenWarehouse(location, SessionFor(options)), options);
+              },
+          .open_warehouse = OpenWarehouse,
+          .is_operational = true,
           .diagnose = postgres::Diagnose};
 }
 

@@ -19,49 +19,44 @@ struct Scalar {
 
 Scalar AsText(Cast cast) { return {arrow::utf8(), WireType::kBytes, cast}; }
 
-// The modifier holds the precision above a scale of 11 bits, which may be negative or exceed the precision.
 Scalar Numeric(int64_t modifier) {
-  if (const int64_t packed = modifier - 4; packed >= 0) {
-    const int precision = static_cast<int>((packed >> 16) & 0xffff);
-    const int scale = static_cast<int>((packed & 0x7ff) ^ 1024) - 1024;
+  if (const std::optional<NumericModifier> declared = NumericModifier::Of(modifier)) {
+    const auto [precision, scale] = *declared;
     const int digits = scale < 0 ? precision - scale : std::max(precision, scale);
     if (digits <= kMaxDecimalDigits) return {DecimalOf(digits, std::max(scale, 0)), WireType::kNumeric};
   }
   return {.type = DecimalOf(kMaxDecimalDigits, 0), .wire = WireType::kNumeric, .open_scale = true};
 }
 
-// The OIDs of built-in types are the same in every version.
 Scalar Builtin(const DeclaredType& declared, int money_scale) {
   switch (declared.oid) {
-    case 16: return {arrow::boolean(), WireType::kBool};
-    case 21: return {arrow::int16(), WireType::kBits16};
-    case 23: return {arrow::int32(), WireType::kBits32};
-    case 20: return {arrow::int64(), WireType::kBits64};
+    case oid::kBool: return {arrow::boolean(), WireType::kBool};
+    case oid::kInt2: return {arrow::int16(), WireType::kBits16};
+    case oid::kInt4: return {arrow::int32(), WireType::kBits32};
+    case oid::kInt8: return {arrow::int64(), WireType::kBits64};
     case 26:  // oid
     case 28:  // xid
     case 29:  // cid
       return {arrow::uint32(), WireType::kBits32};
     case 5069:  // xid8
       return {arrow::uint64(), WireType::kBits64};
-    case 700: return {arrow::float32(), WireType::kBits32};
-    case 701: return {arrow::float64(), WireType::kBits64};
-    case 1700: return Numeric(declared.modifier);
-    case 790:  // money
-      return {DecimalOf(19, money_scale), WireType::kNumeric, Cast::kNumeric};
-    case 17: return {arrow::binary(), WireType::kBytes};
-    case 19:    // name
-    case 25:    // text
-    case 1042:  // char(n)
-    case 1043:  // varchar
-      return AsText(Cast::kNone);
-    case 114: return {JsonType(), WireType::kBytes};
-    case 3802: return {JsonType(), WireType::kJsonb};
-    case 2950: return {UuidType(), WireType::kUuid};
-    case 1082: return {arrow::date32(), WireType::kDate};
-    case 1083: return {TimeType(), WireType::kTime};
-    case 1114: return {TimestampType(), WireType::kTimestamp};
-    case 1184: return {TimestampTzType(), WireType::kTimestamp};
-    case 1186: return {arrow::month_day_nano_interval(), WireType::kInterval};
+    case oid::kFloat4: return {arrow::float32(), WireType::kBits32};
+    case oid::kFloat8: return {arrow::float64(), WireType::kBits64};
+    case oid::kNumeric: return Numeric(declared.modifier);
+    case oid::kMoney: return {DecimalOf(19, money_scale), WireType::kNumeric, Cast::kNumeric};
+    case oid::kBytea: return {arrow::binary(), WireType::kBytes};
+    case oid::kName:
+    case oid::kText:
+    case oid::kPaddedChar:
+    case oid::kVarchar: return AsText(Cast::kNone);
+    case oid::kJson: return {JsonType(), WireType::kBytes};
+    case oid::kJsonb: return {JsonType(), WireType::kJsonb};
+    case oid::kUuid: return {UuidType(), WireType::kUuid};
+    case oid::kDate: return {arrow::date32(), WireType::kDate};
+    case oid::kTime: return {TimeType(), WireType::kTime};
+    case oid::kTimestamp: return {TimestampType(), WireType::kTimestamp};
+    case oid::kTimestampTz: return {TimestampTzType(), WireType::kTimestamp};
+    case oid::kInterval: return {arrow::month_day_nano_interval(), WireType::kInterval};
     default: return AsText(Cast::kOutput);
   }
 }
@@ -77,12 +72,26 @@ TypeEntry Unwrap(DeclaredType& declared, const TypeCatalog& catalog) {
   }
 }
 
+}  // namespace
+
+// The precision lies above a scale of 11 bits.
+std::optional<NumericModifier> NumericModifier::Of(int64_t modifier) {
+  const int64_t packed = modifier - 4;
+  if (packed < 0) return std::nullopt;
+  return NumericModifier{.precision = static_cast<int>((packed >> 16) & 0xffff),
+                         .scale = static_cast<int>((packed & 0x7ff) ^ 1024) - 1024};
+}
+
+// The SRID has the 21 bits above a modifier's lowest 8. With 0 there, the column takes any.
+std::optional<uint32_t> DeclaredSrid(int64_t modifier) {
+  const uint32_t srid = modifier < 0 ? 0 : (modifier >> 8) & 0x1F'FFFF;
+  return srid == 0 ? std::nullopt : std::optional(srid);
+}
+
 // A cast to text is not always the output function, and IS NULL is true of a row of NULLs.
 std::string OutputText(const std::string& value) {
   return fmt::format("CASE WHEN {0} IS DISTINCT FROM NULL THEN pg_catalog.concat({0}) END", value);
 }
-
-}  // namespace
 
 Column MapType(DeclaredType declared, const TypeCatalog& catalog) {
   const TypeEntry outer = Unwrap(declared, catalog);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/strings.h"
 #include "base/threads/cancel.h"
@@ -59,6 +60,17 @@ std::vector<Result> Client::Run(const std::string& sql, std::optional<std::chron
   }
 }
 
+void Client::RunToEnd(const std::string& sql, std::optional<std::chrono::milliseconds> timeout) {
+  const SessionOptions usual = std::exchange(options_, {.stall_timeout = options_.stall_timeout});
+  try {
+    Run(sql, timeout);
+  } catch (...) {
+    options_ = usual;
+    throw;
+  }
+  options_ = usual;
+}
+
 void Client::Copy(const std::string& query, CopyDecoder& decoder) {
   timeout_.reset();
   try {
@@ -89,12 +101,21 @@ bool Client::Send(const std::string& sql) {
     throw Break(LostConnection(pq_.PQerrorMessage(connection_)));
   }
   running_ = true;
+  return Flush();
+}
+
+bool Client::Flush() {
   if (pq_.PQflush(connection_) == 0) return true;
-  while (pq_.PQflush(connection_) > 0) {
-    Supervise(AwaitSocket(pq_.PQsocket(connection_), POLLIN | POLLOUT));
-    Consume();
-  }
+  while (pq_.PQflush(connection_) > 0) AwaitRoom();
   return false;
+}
+
+void Client::AwaitRoom() {
+  pollfd request{.fd = pq_.PQsocket(connection_), .events = POLLIN | POLLOUT};
+  Supervise(poll(&request, 1, static_cast<int>(std::chrono::milliseconds(kWaitSlice).count())) > 0);
+  if ((request.revents & ~POLLOUT) == 0) return;
+  has_spoken_ = true;
+  Consume();
 }
 
 std::vector<Result> Client::Collect() {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "api/connection.h"
@@ -44,6 +45,18 @@ class Client {
   // goes before it in the same message, where it costs nothing for each row.
   void Copy(const std::string& query, CopyDecoder& decoder);
 
+  // Runs statements whatever the stop token and the query timeout say.
+  void RunToEnd(const std::string& sql, std::optional<std::chrono::milliseconds> timeout = {});
+
+  // A COPY FROM STDIN, on a PGconn of the linked libpq. After an error, the PGconn can only be closed.
+  //
+  // `SendCopyData` waits until the bytes are on their way. It returns false if the server has spoken, which
+  // may be an error that only `EndCopyIn` can tell. That returns the number of rows. The timeouts apply to
+  // each call.
+  void BeginCopyIn(const std::string& sql);
+  bool SendCopyData(std::string_view bytes);
+  int64_t EndCopyIn();
+
   // The PGconn is in an unknown state, and can only be closed.
   bool broken() const { return broken_; }
 
@@ -52,6 +65,11 @@ class Client {
 
   // Sends a statement. False if libpq may have read some of the answer meanwhile.
   bool Send(const std::string& sql);
+  // Waits until libpq has sent all that it holds. False if it had to wait.
+  bool Flush();
+  // Waits for room in the socket, and takes in what the server says meanwhile.
+  void AwaitRoom();
+  void SendToSocket(std::string_view bytes);
   // The results up to the end of the exchange, or up to the start of a COPY. Throws the first error among
   // them.
   std::vector<Result> Collect();
@@ -78,6 +96,7 @@ class Client {
   int was_nonblocking_;
   bool running_ = false;
   bool broken_ = false;
+  bool has_spoken_ = false;  // The server has sent something during a COPY FROM STDIN.
   std::optional<std::chrono::milliseconds> timeout_;
   StatementClock clock_{options_};  // The clock of the current statement.
 };

@@ -26,6 +26,8 @@ class LibpqConnection : public Connection {
   std::vector<TextRows> Query(std::span<const std::string> statements,
                               std::optional<std::chrono::milliseconds> timeout);
 
+  Client& client() { return client_; }
+
  private:
   const Libpq& pq_;
   Client client_;

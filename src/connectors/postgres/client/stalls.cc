@@ -20,7 +20,7 @@ std::string BackendQuery() { return fmt::format("SELECT pg_catalog.pg_backend_pi
 std::string StallQuery(const TextRow& backend) {
   return fmt::format(
       "SELECT {} = {} AND NOT EXISTS (SELECT FROM pg_catalog.pg_stat_activity WHERE pid = {} AND "
-      "(state LIKE 'idle%' OR wait_event = 'ClientWrite') IS NOT TRUE)",
+      "(state LIKE 'idle%' OR wait_event IN ('ClientRead', 'ClientWrite')) IS NOT TRUE)",
       kServerStart, IntegerOrZero(backend.at(1)), IntegerOrZero(backend.at(0)));
 }
 

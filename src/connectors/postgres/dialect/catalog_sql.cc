@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "base/digest.h"
 #include "base/strings.h"
 
 namespace headrace::postgres {
@@ -25,6 +26,10 @@ std::string WithTree(const std::string& oids) {
   WHERE pg_catalog.to_jsonb(i) ->> 'inhdetachpending' IS DISTINCT FROM 'true'
     AND NOT pg_catalog.pg_is_other_temp_schema(c.relnamespace)))",
                      oids);
+}
+
+std::string AdvisoryKey(const std::string& name) {
+  return fmt::format("'{}'::pg_catalog.int8", static_cast<int64_t>(Digest64(name)));
 }
 
 std::string ForeignTableNotice(const TableName& table) {

@@ -28,6 +28,9 @@ inline bool IsTrue(const std::optional<std::string>& value) {
   return value == "t" || value == "1" || value == "-1";
 }
 
+// SQL for the number of the advisory lock that stands for a name.
+std::string AdvisoryKey(const std::string& name);
+
 std::string ForeignTableNotice(const TableName& table);
 
 }  // namespace headrace::postgres

@@ -9,47 +9,16 @@
 #include "connectors/postgres/dialect/catalog_sql.h"
 #include "connectors/postgres/dialect/citus.h"
 #include "connectors/postgres/dialect/timescale.h"
-#include "connectors/postgres/types.h"
+#include "connectors/postgres/dialect/type_catalog.h"
 
 namespace headrace::postgres {
 namespace {
 
-constexpr const char* kMoneyScale = "SELECT pg_catalog.scale(0::pg_catalog.money::numeric)";
-
-// The types that `seed` selects, and those that they are made of. Some types have an element without being
-// its array: a point is not an array of floats. PostGIS's types are known by their functions, in any schema.
-std::string TypesQuery(const std::string& seed) {
-  return fmt::format(R"(WITH RECURSIVE used (oid) AS (
-  {}
-  UNION
-  SELECT CASE t.typtype WHEN 'd' THEN t.typbasetype ELSE t.typelem END
-  FROM used JOIN pg_catalog.pg_type t ON t.oid = used.oid)
-SELECT t.oid, t.typtype = 'e', t.typbasetype, t.typtypmod, t.typndims, e.oid, e.typdelim <> ',',
-  CASE WHEN t.typsend::pg_catalog.text LIKE '%' || t.typname || '_send' THEN t.typname END
-FROM used JOIN pg_catalog.pg_type t ON t.oid = used.oid
-LEFT JOIN pg_catalog.pg_type e ON e.oid = t.typelem AND e.typarray = t.oid)",
-                     seed);
-}
-
-TypeCatalog ParseTypes(const TextRows& types, const TextRows& money_scale) {
-  TypeCatalog catalog{.money_scale = static_cast<int>(IntegerOrZero(money_scale.at(0).at(0)))};
-  for (const TextRow& row : types) {
-    catalog.entries[IntegerOrZero(row[0])] = {.is_enum = IsTrue(row[1]),
-                                              .base = IntegerOrZero(row[2]),
-                                              .modifier = IntegerOrZero(row[3]),
-                                              .dimensions = static_cast<int>(IntegerOrZero(row[4])),
-                                              .element = IntegerOrZero(row[5]),
-                                              .comma_separated = !IsTrue(row[6]),
-                                              .spatial = row[7] == "geometry"    ? Spatial::kGeometry
-                                                         : row[7] == "geography" ? Spatial::kGeography
-                                                                                 : Spatial::kNone};
-  }
-  return catalog;
-}
-
 std::string ColumnsQuery(const std::string& oids) {
   return fmt::format(R"(SELECT named.position, a.attname, a.atttypid, a.atttypmod, a.attndims,
-  pg_catalog.format_type(a.atttypid, a.atttypmod), pg_catalog.array_position(k.conkey, a.attnum)
+  pg_catalog.format_type(a.atttypid, a.atttypmod), pg_catalog.array_position(k.conkey, a.attnum),
+  a.attnotnull AND NOT EXISTS (SELECT FROM pg_catalog.pg_constraint n
+    WHERE n.conrelid = named.oid AND n.contype = 'n' AND n.conkey[1] = a.attnum AND NOT n.convalidated)
 FROM pg_catalog.unnest({}) WITH ORDINALITY AS named (oid, position)
 JOIN pg_catalog.pg_attribute a ON a.attrelid = named.oid AND a.attnum > 0 AND NOT a.attisdropped
 LEFT JOIN pg_catalog.pg_constraint k ON k.conrelid = named.oid AND k.contype = 'p'
@@ -63,6 +32,7 @@ void AddColumn(const SqlText& dialect, const TextRow& row, const TypeCatalog& ty
   column.name = *row[1];
   column.source_type = *row[5];
   column.expression = dialect.Quote(column.name);
+  column.not_null = IsTrue(row[7]);
   table.layout.columns.push_back(column.expression);
   if (const auto position = static_cast<size_t>(IntegerOrZero(row[6])); position > 0) {
     std::vector<std::string>& key = table.relation.primary_key;
@@ -156,7 +126,12 @@ void AddMembers(const SqlText& dialect, std::span<const Member> members, Describ
     relation.notices.push_back(DistributedTableNotice(root.name));
   // A key does not reach into the tables that inherit from its own. A hypertable's holds the columns that
   // choose the chunk.
-  if (members.size() > 1 && root.kind != 'p' && !root.hypertable) relation.primary_key.clear();
+  const bool has_heirs = members.size() > 1 && root.kind != 'p' && !root.hypertable;
+  if (has_heirs) relation.primary_key.clear();
+  // Nor need NOT NULL, and nothing enforces it in a foreign table.
+  if (has_heirs || std::ranges::any_of(members, [](const Member& member) { return member.kind == 'f'; })) {
+    for (Column& column : relation.columns) column.not_null = false;
+  }
   relation.from = From(layout);
 }
 

@@ -1,6 +1,5 @@
 #include "connectors/postgres/dialect/dialect.h"
 
-#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <map>
@@ -22,10 +21,10 @@
 #include "connectors/postgres/dialect/set_functions.h"
 #include "connectors/postgres/dialect/snapshot.h"
 #include "connectors/postgres/dialect/source_encoding.h"
+#include "connectors/postgres/dialect/sql_text.h"
 #include "connectors/postgres/dialect/table_list.h"
 #include "connectors/postgres/dialect/transactions.h"
 #include "connectors/postgres/proof.h"
-#include "connectors/postgres/types.h"
 #include "source/named_tables.h"
 #include "sql/statement_kind.h"
 
@@ -37,41 +36,14 @@ bool MayCall(const Selection& selection) {
   return MayReadTables(selection.select + selection.where + Join(ResultExpressions(selection), ""));
 }
 
-class PostgresDialect : public Dialect {
+class PostgresDialect : public Dialect, public PostgresSqlText {
  public:
   PostgresDialect(bool guest, EncodingOf encoding_of) : guest_(guest), encoding_of_(std::move(encoding_of)) {}
   explicit PostgresDialect(ServerFacts server)
       : guest_(false), server_(std::move(server)), has_started_(true) {}
 
-  SqlSyntax syntax() const override { return kSyntax; }
-
-  // An E string means the same whatever standard_conforming_strings is.
-  std::string TextLiteral(std::string_view text) const override {
-    if (text.find('\\') == std::string_view::npos) return Enclose(text, '\'');
-    std::string escaped;
-    for (const char c : text) escaped.append(c == '\\' ? 2 : 1, c);
-    return 'E' + Enclose(escaped, '\'');
-  }
-
-  // A bare 0.7 is a numeric, which the real 0.7 does not equal.
-  std::string Literal(std::string_view text, const arrow::DataType& type) const override {
-    return type.id() == arrow::Type::FLOAT ? TextLiteral(text) : SqlText::Literal(text, type);
-  }
-
-  bool Matches(const NamePart& typed, std::string_view name) const override {
-    return (typed.quoted ? typed.text : Lower(typed.text)) == name;
-  }
-
   std::string WithoutChildren(std::span<const TableName> children) const override {
     return fmt::format("tableoid <> ALL ({})", OidArray(*this, children));
-  }
-
-  std::string IsNoTime(const Column& column) const override {
-    return column.type->id() != arrow::Type::STRING ? column.expression + " = '-infinity'" : "";
-  }
-
-  std::string SelectExpression(const ColumnRead& read) const override {
-    return postgres::SelectExpression(read);
   }
 
   std::vector<TableInfo> ListTables(Connection& connection) override {
@@ -125,6 +97,17 @@ class PostgresDialect : public Dialect {
 
   std::string ContextOf(Connection& connection, const std::string& sql) override {
     return postgres::ContextOf(*this, connection, sql);
+  }
+
+  // Asking for the lock needs no right to the list of locks. A refused call would end the transaction.
+  bool SeesMark(Connection& connection, const std::string& mark) override {
+    const auto holds = [&](const std::string& condition) {
+      return IsTrue(connection.Execute(fmt::format("SELECT {} AND {}", kProof, condition)).at(0).at(0));
+    };
+    return holds(
+               "pg_catalog.has_function_privilege(pg_catalog.to_regprocedure("
+               "'pg_catalog.pg_try_advisory_xact_lock_shared(bigint)'), 'EXECUTE')") &&
+           holds(fmt::format("NOT pg_catalog.pg_try_advisory_xact_lock_shared({})", AdvisoryKey(mark)));
   }
 
   Activity CurrentActivity(Connection& connection) override {

@@ -11,14 +11,6 @@
 namespace headrace::postgres {
 namespace {
 
-constexpr uint32_t kGeographySrid = 4326;
-
-// The SRID has the 21 bits above a modifier's lowest 8. With 0 there, the column takes any.
-std::optional<uint32_t> DeclaredSrid(int64_t modifier) {
-  const uint32_t srid = modifier < 0 ? 0 : (modifier >> 8) & 0x1F'FFFF;
-  return srid == 0 ? std::nullopt : std::optional(srid);
-}
-
 // A value's text starts with its SRID, so no function of PostGIS is needed, whose schema a role may not use.
 std::optional<uint32_t> SridOfSomeValue(const Relation& relation, const Column& column,
                                         const SqlText& dialect, Connection& connection) {

@@ -11,14 +11,13 @@
 #include "base/strings.h"
 #include "connectors/postgres/dialect/catalog_sql.h"
 #include "connectors/postgres/dialect/timescale.h"
+#include "connectors/postgres/types.h"
 #include "source/named_tables.h"
 
 namespace headrace::postgres {
 namespace {
 
 constexpr int64_t kFirstUserOid = 16384;
-constexpr int64_t kPaddedCharOid = 1042;
-constexpr int64_t kMoneyOid = 790;
 constexpr int64_t kMoneyArrayOid = 791;
 // The types whose text is the present name of some object, and their arrays: regclass, its kin, and aclitem.
 constexpr std::array<int64_t, 24> kNamingOids = {24,   1008, 1033, 1034, 2202, 2203, 2204, 2205,
@@ -35,6 +34,7 @@ struct TracedRelation {
   bool readable;
   bool chunk;
   bool stores_aggregate;
+  bool has_parents;
   TableName name;
 };
 
@@ -69,7 +69,8 @@ std::string RelationsQuery(const ServerFacts& server, const std::string& oids,
   return fmt::format(
       R"(SELECT c.oid, c.relkind, c.relfilenode, c.relhassubclass, {1}, {2},
   pg_catalog.has_table_privilege(c.oid, 'SELECT') AND pg_catalog.has_schema_privilege(c.relnamespace, 'USAGE'),
-  (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = c.relnamespace), c.relname, {3}, {4}
+  (SELECT nspname FROM pg_catalog.pg_namespace WHERE oid = c.relnamespace), c.relname, {3}, {4},
+  EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE inhrelid = c.oid)
 FROM (SELECT oid, pg_catalog.min(position) AS position
   FROM pg_catalog.unnest({0}) WITH ORDINALITY AS named (oid, position) GROUP BY oid) AS named
 JOIN pg_catalog.pg_class c ON c.oid = named.oid AND c.relkind IN ('r', 'p', 'v', 'm', 'f')
@@ -79,8 +80,17 @@ ORDER BY named.position)",
 }
 
 TracedRelation ParseRelation(const TextRow& row) {
-  return {*row[0],        row[1]->at(0),  *row[2],        IsTrue(row[3]),  IsTrue(row[4]),
-          IsTrue(row[5]), IsTrue(row[6]), IsTrue(row[9]), IsTrue(row[10]), TableName{*row[7], *row[8]}};
+  return {*row[0],
+          row[1]->at(0),
+          *row[2],
+          IsTrue(row[3]),
+          IsTrue(row[4]),
+          IsTrue(row[5]),
+          IsTrue(row[6]),
+          IsTrue(row[9]),
+          IsTrue(row[10]),
+          IsTrue(row[11]),
+          TableName{*row[7], *row[8]}};
 }
 
 // Asks for the columns of those relations that have no answer yet.
@@ -131,6 +141,7 @@ class Tracer {
                                                   : Relations(OidArray(dialect_, tables));
     for (std::vector<TracedRelation> level = named; !level.empty();) level = Beneath(level, named[0].oid);
     if (!views_.empty()) AddViews();
+    if (!heirs_.empty()) AddAncestors();
     AddColumns();
     if (!secured_.empty()) AddPolicies();
     provenance_.joins = seen_.size() > views_.size() + 1;
@@ -152,6 +163,8 @@ class Tracer {
     for (const TracedRelation& relation : level) {
       if (std::ranges::find(seen_, relation.oid) != seen_.end()) continue;
       seen_.push_back(relation.oid);
+      provenance_.tables.push_back(relation.name);
+      if (relation.has_parents) heirs_.push_back(relation.oid);
       if (relation.row_security) secured_.push_back(relation.oid);
       if (relation.kind == 'v') {
         views.push_back(relation.oid);
@@ -186,6 +199,7 @@ class Tracer {
       links[*row[0]] = {*row[1], *row[2]};
     for (const TracedRelation& leaf :
          Relations(fmt::format("ARRAY({} SELECT oid FROM tree WHERE NOT root)", tree))) {
+      provenance_.tables.push_back(leaf.name);
       if (leaf.kind == 'p') continue;
       NoteKind(leaf);
       // Compressing a chunk gives it another file, and keeps its rows.
@@ -201,6 +215,15 @@ class Tracer {
         part.rows = {.from = dialect_.Quote(root.name), .condition = "tableoid = " + leaf.oid};
       }
     }
+  }
+
+  // A load into one of them writes the rows that are read.
+  void AddAncestors() {
+    for (const TracedRelation& ancestor : Relations(fmt::format(R"(ARRAY(WITH RECURSIVE above (oid) AS (
+  SELECT inhparent FROM pg_catalog.pg_inherits WHERE inhrelid = ANY ({})
+  UNION SELECT inhparent FROM pg_catalog.pg_inherits JOIN above ON inhrelid = above.oid) TABLE above))",
+                                                                Oids(heirs_))))
+      provenance_.tables.push_back(ancestor.name);
   }
 
   void AddViews() {
@@ -228,7 +251,7 @@ class Tracer {
     // Other settings decide the scale of money, and the text of what a composite type holds.
     const auto follows_settings = [](const TextRow& column) {
       const int64_t type = IntegerOrZero(column[0]);
-      return type == kMoneyOid || type == kMoneyArrayOid || type >= kFirstUserOid;
+      return type == oid::kMoney || type == kMoneyArrayOid || type >= kFirstUserOid;
     };
     if (std::ranges::any_of(columns, follows_settings)) provenance_.definitions += columns[0][6].value_or("");
     for (TextRow& column : columns) {
@@ -244,7 +267,7 @@ class Tracer {
       if (type >= kFirstUserOid) types.push_back(*column[0]);
       if (IntegerOrZero(column[1]) >= kFirstUserOid) collations.push_back(*column[1]);
       // A user's type may be citext, or a domain over either.
-      if (type == kPaddedCharOid || (type >= kFirstUserOid && column[1] != "0"))
+      if (type == oid::kPaddedChar || (type >= kFirstUserOid && column[1] != "0"))
         provenance_.text_equality = std::max(provenance_.text_equality, TextEquality::kIgnoresCase);
     }
     if (!types.empty()) AddLabels(types);
@@ -321,6 +344,7 @@ ORDER BY polrelid, polname)",
   // The next lists hold OIDs.
   std::vector<std::string> seen_;
   std::vector<std::string> views_;
+  std::vector<std::string> heirs_;
   std::vector<std::string> secured_;
 };
 

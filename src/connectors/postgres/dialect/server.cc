@@ -13,7 +13,7 @@
 namespace headrace::postgres {
 namespace {
 
-constexpr int64_t kOldestVersion = 10;
+constexpr std::string_view kYugabyte = "YugabyteDB";
 constexpr std::string_view kNoCatalog = "it lacks PostgreSQL's locks, snapshots and catalog functions";
 
 // Settings tell the relatives apart, since version() can be revoked. A view is of no use without the function
@@ -43,11 +43,11 @@ Error Unsupported(std::string_view name, std::string_view why) {
 
 // Throws if a version's text is that of a server which cannot be read.
 void RefuseRelative(std::string_view version) {
-  for (const std::string_view name : {"Redshift", "CockroachDB", "Materialize", "RisingWave", "CrateDB"}) {
-    if (version.find(name) != std::string_view::npos) throw Unsupported(name, kNoCatalog);
-  }
-  if (version.find("-YB-") != std::string_view::npos)
-    throw Unsupported("YugabyteDB", "its table locks need not keep TRUNCATE and other DDL away from a read");
+  const std::string_view name = RelativeIn(version);
+  if (name.empty()) return;
+  throw Unsupported(name, name == kYugabyte
+                              ? "its table locks need not keep TRUNCATE and other DDL away from a read"
+                              : kNoCatalog);
 }
 
 void RefuseOldVersion(std::string_view version) {
@@ -84,11 +84,7 @@ TextRow StartAndAsk(Connection& connection, const SessionSetup& session) {
   }
 }
 
-}  // namespace
-
-ServerFacts StartFirstSession(Connection& connection, const SessionSetup& session) {
-  const TextRow row = StartAndAsk(connection, session);
-  RefuseRelative(row.at(0).value_or("") + row.at(1).value_or(""));
+ServerFacts FactsIn(const TextRow& row) {
   return {.timescaledb = IsTrue(row.at(2)),
           .citus = IsTrue(row.at(3)),
           .keeps_rows_on_nodes = IsTrue(row.at(4)),
@@ -99,6 +95,23 @@ ServerFacts StartFirstSession(Connection& connection, const SessionSetup& sessio
           .shows_subscriptions = IsTrue(row.at(9)),
           .shows_databases = IsTrue(row.at(10)),
           .shows_roles = IsTrue(row.at(11))};
+}
+
+}  // namespace
+
+ServerFacts StartFirstSession(Connection& connection, const SessionSetup& session) {
+  const TextRow row = StartAndAsk(connection, session);
+  RefuseRelative(row.at(0).value_or("") + row.at(1).value_or(""));
+  return FactsIn(row);
+}
+
+ServerFacts AskForFacts(Connection& connection) { return FactsIn(connection.Execute(kFactsQuery).at(0)); }
+
+std::string_view RelativeIn(std::string_view version) {
+  for (const std::string_view name : {"Redshift", "CockroachDB", "Materialize", "RisingWave", "CrateDB"}) {
+    if (version.find(name) != std::string_view::npos) return name;
+  }
+  return version.find("-YB-") != std::string_view::npos ? kYugabyte : "";
 }
 
 }  // namespace headrace::postgres

@@ -7,6 +7,8 @@
 
 namespace headrace::postgres {
 
+inline constexpr int kOldestVersion = 10;
+
 // What kind of server a session has reached, and which parts of its catalog the role may read. Every role may
 // read them all by default, but hardened servers revoke some.
 struct ServerFacts {
@@ -27,5 +29,11 @@ struct ServerFacts {
 // Starts a run's first session. Throws kSource, with the server's name, for a relative that speaks
 // PostgreSQL's protocol but cannot give a snapshot that is safe from DDL.
 ServerFacts StartFirstSession(Connection& connection, const SessionSetup& session);
+
+// The facts, through a connection that needs no starting.
+ServerFacts AskForFacts(Connection& connection);
+
+// The name of the relative without PostgreSQL's locks and catalog that a version's text is from, or nothing.
+std::string_view RelativeIn(std::string_view version);
 
 }  // namespace headrace::postgres

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "api/scratch_space.h"
+#include "api/warehouse_dialect.h"
 #include "base/strings.h"
 #include "connectors/postgres/dialect/catalog_sql.h"
 #include "connectors/postgres/dialect/timescale.h"
@@ -31,18 +33,24 @@ std::string ExtensionKind(const ServerFacts& server) {
       IsChunk(server), IsTimescaleInternal(server), IsContinuousAggregate(server));
 }
 
+bool IsOwn(const TableName& table) {
+  return table.schema == kOwnSchema || table.name == kLedgerBesideTables ||
+         table.name.starts_with(kStagingPrefix) || IsScratchName(table.name);
+}
+
 std::string Folded(const NamePart& part) { return part.quoted ? part.text : Lower(part.text); }
 
 }  // namespace
 
 std::vector<TableInfo> ListTables(Connection& connection, const ServerFacts& server) {
-  const TextRows rows = connection.Execute(fmt::format(
+  TextRows rows = connection.Execute(fmt::format(
       "SELECT c.oid, n.nspname, c.relname, c.relkind, "
       "CASE WHEN c.relkind IN ('r', 'm', 'f') AND c.reltuples >= 0 THEN c.reltuples::pg_catalog.int8 END, "
       "(SELECT pg_catalog.string_agg(inhparent::text, ',') FROM pg_catalog.pg_inherits WHERE inhrelid = "
       "c.oid), {} "
       "FROM {} AND n.nspname NOT IN ('pg_catalog', 'information_schema') ORDER BY 2, 3",
       ExtensionKind(server), kTables));
+  std::erase_if(rows, [](const TextRow& row) { return IsOwn({*row[1], *row[2]}); });
   std::vector<TableInfo> tables;
   std::map<int64_t, size_t> position;
   for (const TextRow& row : rows) {

@@ -12,8 +12,8 @@
 
 namespace headrace::postgres {
 
-// Every table and view outside the system's own schemas. What an extension keeps for itself has a kind that
-// no pattern matches.
+// Every table and view outside the system's own schemas, but for Headrace's own. What an extension keeps for
+// itself has a kind that no pattern matches.
 std::vector<TableInfo> ListTables(Connection& connection, const ServerFacts& server);
 
 // Resolves typed names. The first is looked up alone, and a second fetches all the names there are, so that

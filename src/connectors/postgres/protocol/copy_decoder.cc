@@ -29,11 +29,11 @@ void CopyDecoder::Add(Messages messages) {
 
 void CopyDecoder::AddFraming(std::string_view message) {
   if (stage_ == Stage::kHeader) {
-    if (!message.starts_with(kHeader)) ThrowDamaged("the header is not that of a binary COPY");
+    if (!message.starts_with(kCopyHeader)) ThrowDamaged("the header is not that of a binary COPY");
     stage_ = Stage::kRows;
-    message.remove_prefix(kHeader.size());
+    message.remove_prefix(kCopyHeader.size());
     if (!message.empty()) Add({&message, 1});
-  } else if (stage_ == Stage::kRows && message == kTrailer) {
+  } else if (stage_ == Stage::kRows && message == kCopyTrailer) {
     stage_ = Stage::kEnded;
   } else {
     ThrowDamaged("a row has the wrong number of values");

@@ -15,10 +15,6 @@ namespace headrace::postgres {
 // and decodes a block a column at a time: one tight loop each, in which no row waits for the one before it.
 class CopyDecoder {
  public:
-  // The signature, no flags and no extension.
-  static constexpr std::string_view kHeader{"PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0", 19};
-  static constexpr std::string_view kTrailer = "\377\377";
-
   CopyDecoder(std::span<const ColumnRead> columns, BatchLimits limits, const BatchSink& sink);
 
   // Takes the next messages of the stream. A server sends one for each row.

@@ -16,8 +16,6 @@
 namespace headrace::postgres {
 namespace {
 
-constexpr int32_t kDaysTo2000 = 10'957;  // PostgreSQL counts from 2000, Arrow from 1970.
-
 struct Interval {
   int32_t months;
   int32_t days;

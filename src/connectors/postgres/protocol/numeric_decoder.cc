@@ -7,15 +7,10 @@
 
 #include "connectors/postgres/protocol/decoders.h"
 
-// A numeric is four 16-bit fields (a count of groups, the weight of the first, a sign, a scale for display)
-// and then its groups, which are digits in base 10000. Groups of zeros at either end are left out.
+// The server leaves out the groups of zeros at either end of a numeric.
 namespace headrace::postgres {
 namespace {
 
-constexpr uint16_t kNegative = 0x4000;
-constexpr uint16_t kNaN = 0xC000;
-constexpr uint16_t kInfinity = 0xD000;
-constexpr uint16_t kMinusInfinity = 0xF000;
 constexpr int kMaxShortDigits = 16;
 constexpr int kMaxDecimal64Digits = 18;
 

@@ -21,7 +21,7 @@ std::string AsRecords(const std::string& query) {
 
 RecordDecoder::RecordDecoder(std::span<const ColumnRead> columns, BatchLimits limits, const BatchSink& sink)
     : decoder_(columns, limits, sink) {
-  pending_.Append(CopyDecoder::kHeader);
+  pending_.Append(kCopyHeader);
   pending_.EndMessage();
 }
 
@@ -41,7 +41,7 @@ void RecordDecoder::Add(std::string_view records) {
 }
 
 void RecordDecoder::Finish() {
-  pending_.Append(CopyDecoder::kTrailer);
+  pending_.Append(kCopyTrailer);
   pending_.EndMessage();
   decoder_.Add(pending_.Take());
   decoder_.Finish(rows_);

@@ -16,6 +16,19 @@
 // NULL.
 namespace headrace::postgres {
 
+inline constexpr int32_t kDaysTo2000 = 10'957;  // PostgreSQL counts from 2000, Arrow from 1970.
+
+// A binary COPY starts with the signature, no flags and no extension.
+inline constexpr std::string_view kCopyHeader{"PGCOPY\n\xFF\r\n\0\0\0\0\0\0\0\0\0", 19};
+inline constexpr std::string_view kCopyTrailer = "\xFF\xFF";
+
+// A numeric is four 16-bit fields (a count of groups, the weight of the first, a sign, a scale for display)
+// and then its groups, which are digits in base 10000. These are the signs besides zero.
+inline constexpr uint16_t kNegative = 0x4000;
+inline constexpr uint16_t kNaN = 0xC000;
+inline constexpr uint16_t kInfinity = 0xD000;
+inline constexpr uint16_t kMinusInfinity = 0xF000;
+
 // One value. `ReusableBuffer::kSlack` bytes after it may be read, so that decoders can load whole words.
 struct Cell {
   const char* data;
