@@ -10,6 +10,7 @@
 #include "base/strings.h"
 #include "base/threads/cancel.h"
 #include "base/threads/detach.h"
+#include "base/try_to_clean_up.h"
 #include "clients/common/socket_waiter.h"
 #include "connectors/postgres/errors.h"
 #include "connectors/postgres/proof.h"
@@ -44,6 +45,8 @@ Client::Client(const Libpq& pq, PGconn* connection, SessionOptions options,
 }
 
 Client::~Client() {
+  // A server that is busy with the rows of a COPY would not notice that its client has gone.
+  if (running_ && is_copying_in_) TryToCleanUp([this] { Cancel(Clock::now() + kStopGrace); });
   if (!broken_) pq_.PQsetnonblocking(connection_, was_nonblocking_);
 }
 

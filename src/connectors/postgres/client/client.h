@@ -96,6 +96,7 @@ class Client {
   int was_nonblocking_;
   bool running_ = false;
   bool broken_ = false;
+  bool is_copying_in_ = false;
   bool has_spoken_ = false;  // The server has sent something during a COPY FROM STDIN.
   std::optional<std::chrono::milliseconds> timeout_;
   StatementClock clock_{options_};  // The clock of the current statement.

@@ -35,7 +35,7 @@ void Client::BeginCopyIn(const std::string& sql) {
     throw;
   }
   if (!running_) throw Error(ErrorKind::kInternal, "the server did not ask for the rows of a COPY");
-  broken_ = true;
+  is_copying_in_ = broken_ = true;
   has_spoken_ = false;
 }
 
@@ -86,7 +86,7 @@ int64_t Client::EndCopyIn() {
   const auto rows = results.size() == 1 ? ToInteger(pq_.PQcmdTuples(results[0].get())) : std::nullopt;
   if (!rows || running_)
     throw Error(ErrorKind::kDestination, "the server did not confirm the rows of a COPY");
-  broken_ = false;
+  is_copying_in_ = broken_ = false;
   return *rows;
 }
 

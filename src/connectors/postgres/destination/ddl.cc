@@ -94,11 +94,13 @@ void LockBriefly(Connection& transaction, const TableName& table, std::string_vi
   }
 }
 
-// The server gives each worker at least 32 MB, so its default of 64 MB leaves room for one.
+// The server gives each worker at least 32 MB, so its default of 64 MB leaves room for one. What an
+// administrator has chosen stays.
 Statements ForIndexing() {
   return {
-      "SELECT pg_catalog.set_config('maintenance_work_mem', '256MB', true) WHERE pg_catalog.pg_size_bytes("
-      "pg_catalog.current_setting('maintenance_work_mem')) < pg_catalog.pg_size_bytes('256MB')"};
+      "SELECT pg_catalog.set_config(name, value, true) FROM pg_catalog.pg_settings JOIN (VALUES "
+      "('maintenance_work_mem', '256MB'), ('max_parallel_maintenance_workers', '4')) AS wanted (name, value) "
+      "USING (name) WHERE source = 'default'"};
 }
 
 Statements RevokeFromOthers(Connection& connection, const TableName& table) {

@@ -20,8 +20,7 @@ void LockBriefly(Connection& transaction, const TableName& table, std::string_vi
 // The statements of that, for a transaction that fails with them.
 Statements BriefLock(const TableName& table, std::string_view mode);
 
-// Gives the open transaction the memory to build an index quickly, and with all the workers that the server
-// allows.
+// Gives the open transaction the memory and the workers to build an index quickly.
 Statements ForIndexing();
 
 // Statements that leave a table with no grants but its owner's.

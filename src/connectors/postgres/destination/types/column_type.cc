@@ -94,7 +94,10 @@ ArrayDataPtr PostgresType::Fit(const ArrayDataPtr& array, const Arrival& arrival
   if (IsGeometry(*array->type)) return arrival.is_own ? array : FitGeometries(array, unfit);
   const UploadForm form = UploadOf(*array->type);
   const bool is_parsed = !form.staged_as.empty() && form.format.wire == WireType::kBytes;
-  ArrayDataPtr fitted = is_parsed ? array : LimitedType::Fit(array, arrival, unfit);
+  // The same declaration may count characters at the source, and bytes here.
+  const Arrival checked{.is_own = arrival.is_own && !facts().limits.most_bytes,
+                        .is_compared = arrival.is_compared};
+  ArrayDataPtr fitted = is_parsed ? array : LimitedType::Fit(array, checked, unfit);
   const auto [element, dimensions] = ElementOf(*array->type);
   if (is_parsed) {
     fitted = FitElements(fitted, [&](const ArrayDataPtr& texts) { return text_.Fit(texts, arrival, unfit); });
