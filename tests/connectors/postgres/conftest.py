@@ -25,3 +25,11 @@ def reader(postgres):
     name = f"reader_{postgres.name}"
     postgres.execute(f"CREATE ROLE {name} LOGIN PASSWORD '{PASSWORD}'")
     return name
+
+
+@pytest.fixture
+def target(postgres_server):
+    """A second database."""
+    database = postgres_server.create_database()
+    yield database
+    postgres_server.drop_database(database)

@@ -7,6 +7,7 @@ import pytest
 from support import command
 from support.postgres import PostgresServer
 from support.postgres_copies import LARGE, LARGE_ROWS
+from support.postgres_loads import exercise, texts
 from support.postgres_syncs import TABLE, Sync
 from support.tools import conda_environment
 
@@ -54,3 +55,22 @@ def test_a_sync_finds_changes_and_late_commits_by_row_versions(old, tmp_path):
     sync.by_versions(0)
     database.execute("ALTER TABLE t ADD w int DEFAULT 5")
     sync.in_full("column w")
+
+
+def test_as_a_destination(old, postgres):
+    target = old.create_database()
+    exercise(postgres, target, target.url)
+
+
+def test_types_that_it_lacks_and_texts_that_it_refuses(old, postgres):
+    target = old.create_database()
+    query = "SELECT 1200::numeric(3,-2) AS n, '{[1,2)}'::int4multirange AS m, 1.50 AS open"
+    command.copy(postgres.url, target.url, "--query", query, "--into", "t", "--verify")
+    assert texts(target) == ['(1200,"{[1,2)}",1.50)']
+    target.execute(f"CREATE TABLE a (v inet); ALTER DATABASE {target.name} SET statement_timeout = 200")
+    target.execute("ALTER TABLE a ADD CHECK (v IS NULL OR v <> '::1' OR pg_sleep(0.3) IS NOT NULL)")
+    query = "SELECT unnest(ARRAY['::1', 'x', '::2', '']) AS v"
+    command.copy(
+        postgres.url, target.url, "--query", query, "--into", "a", "--mode", "replace", "--on-unfit", "null"
+    )
+    assert texts(target, "a") == ["()", "()", "(::1)", "(::2)"]

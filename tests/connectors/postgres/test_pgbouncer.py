@@ -12,6 +12,7 @@ import pytest
 from support import command, unprivileged
 from support.postgres import PASSWORD, USER
 from support.postgres_copies import LARGE, LARGE_ROWS
+from support.postgres_loads import exercise, texts
 from support.postgres_syncs import TABLE, Sync
 from support.tools import debian_packages
 from support.waiting import eventually
@@ -106,3 +107,21 @@ def test_a_sync_finds_changes_by_row_versions_whichever_backend_answers(postgres
 
 def test_a_check_names_the_pooler(pooler):
     assert "A pooler or proxy is in between" in command.succeed("check", pooler(4))
+
+
+@pytest.mark.parametrize("size", [2, 10])
+def test_a_destination_takes_each_mode_and_leaves_the_backends_as_they_were(postgres, target, pooler, size):
+    url = pooler(size)
+    exercise(target, postgres, url)
+    changed = """SELECT name FROM pg_settings
+        WHERE source = 'session' AND name NOT IN ('application_name', 'client_encoding')
+        UNION ALL SELECT locktype FROM pg_locks WHERE locktype = 'advisory' AND pid = pg_backend_pid()"""
+    with psycopg.connect(url, autocommit=True) as client:
+        for _ in range(size):
+            assert client.execute(changed, prepare=False).fetchall() == []
+
+
+def test_more_writers_than_the_pool_has_room_for_take_turns(postgres, target, pooler):
+    target.execute(f"CREATE TABLE t AS {LARGE}")
+    command.copy(target.url, pooler(2), "--table", "t", *WORKERS)
+    assert texts(postgres) == texts(target)

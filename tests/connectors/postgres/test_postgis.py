@@ -10,6 +10,7 @@ import pytest
 from support import command
 from support.geometry import duckdb_for_geometry, geo_entry, in_duckdb, in_geopandas, point
 from support.postgres import PostgresServer
+from support.postgres_loads import column_types, texts, versions
 from support.tools import conda_environment
 
 pytestmark = pytest.mark.slow
@@ -199,3 +200,37 @@ def test_geopandas_knows_each_reference_system(gis, copy):
 print(json.dumps([frame[name].crs.to_epsg(20 if name == 'g990001' else 70) for name in frame]))"""
     assert in_geopandas(script, done.folder) == [*srids, 2154]
     assert codes(done.folder)["g990001"] == 990001
+
+
+def test_columns_keep_their_types_in_another_postgis(server, gis):
+    target = server.create_database(options="TEMPLATE spatial")
+    gis.execute("""CREATE TABLE t (id int PRIMARY KEY, p gis.geometry(PointZ, 27700),
+                                   any_ gis.geometry, g gis.geography);
+        INSERT INTO t VALUES (1, 'POINT(1 2 3)', 'SRID=4326;POINT(1 2)', 'POINT(1 2)'),
+                             (2, NULL, 'SRID=3857;CIRCULARSTRING(0 0, 1 1, 2 0)', NULL)""")
+    command.copy(gis.url, target.url, "--table", "t", "--verify")
+    assert (column_types(target), texts(target)) == (column_types(gis), texts(gis))
+    written = versions(target)
+    command.copy(gis.url, target.url, "--table", "t", "--mode", "sync")
+    assert versions(target) == written
+
+
+def test_geometries_of_files_become_those_of_postgis(server, gis, postgres, tmp_path):
+    gis.execute("CREATE TABLE t (id int PRIMARY KEY, g gis.geometry)")
+    for n, shape in enumerate(SHAPES):
+        gis.execute("INSERT INTO t VALUES (%s, %s)", [n, f"SRID=27700;{shape}"])
+    file = tmp_path / "t.parquet"
+    command.copy(gis.url, file, "--table", "t")
+    target = server.create_database(options="TEMPLATE spatial")
+    command.copy(file, target.url, "--into", "t", "--verify")
+    assert (column_types(target), texts(target)) == (column_types(gis), texts(gis))
+
+    target.execute(
+        """CREATE TABLE points (id int, g gis.geometry(Point, 27700));
+           CREATE TABLE other (id int, g gis.geometry(Point, 4326))"""
+    )
+    command.copy(file, target.url, "--into", "points", "--mode", "append", "--on-unfit", "null")
+    assert target.rows("SELECT id FROM points WHERE g IS NOT NULL ORDER BY id") == [(0,), (1,)]
+    assert "4326" in command.fail("copy", file, target.url, "--into", "other", "--mode", "append")
+    assert "not copied as a geometry" in command.notices(command.copy(file, postgres.url, "--into", "t"))
+    assert column_types(postgres) == ["integer", "bytea"]
