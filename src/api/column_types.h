@@ -81,6 +81,7 @@ struct Declaration {
   bool is_unwritten = false;  // The rows have no values for it, so it gets its default.
   bool is_own = false;        // See `Arrival`.
   bool reprints_json = false;
+  bool is_load_time = false;  // It tells when a row was written, and so is no reason to write one.
 
   static Declaration Of(const arrow::Field& field);
   std::shared_ptr<arrow::Field> Field(std::string name, TypePtr type) const;

@@ -63,6 +63,7 @@ class CopyAttempt {
     PoolReport report;
     if (!options_.dry_run && !active_.empty()) {
       report = Read();
+      CommitLinked();
       CommitUnchanged();
     }
     Summary summary = Summarize(report);
@@ -128,6 +129,20 @@ class CopyAttempt {
     return reading_.Run(std::move(tasks), std::ranges::all_of(active_, [](TableLoad* load) {
                           return SplitsByHand(load->choice().options);
                         }));
+  }
+
+  void CommitLinked() {
+    std::vector<TableLoad*> loads;
+    std::vector<StagedCommit> commits;
+    for (TableLoad* load : active_) {
+      const std::optional<StagedCommit> commit = load->AwaitsLinked() ? load->BeginLinked() : std::nullopt;
+      if (!commit) continue;
+      loads.push_back(load);
+      commits.push_back(*commit);
+    }
+    if (loads.empty()) return;
+    std::vector<CommitOutcome> outcomes = destination_->CommitLinked(commits);
+    for (size_t i = 0; i < loads.size(); ++i) loads[i]->EndLinked(std::move(outcomes.at(i)));
   }
 
   void CommitUnchanged() {

@@ -5,7 +5,9 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
+#include <thread>
 #include <vector>
 
 #include "api/warehouse.h"
@@ -41,15 +43,20 @@ class Pool {
 
   std::unique_ptr<Session> Borrow(const SessionOptions& options);
   std::unique_ptr<Session> TakeIdle(const SessionOptions& options);
-  // Takes a borrowed session back. It is null if it was lost.
-  void Return(std::unique_ptr<Session> session, const SessionOptions& options);
+  // Waits for a session to come back. False at once if none will.
+  bool AwaitReturn(const SessionOptions& options);
+  // Takes a session back from the thread that borrowed it. It is null if it was closed.
+  void Return(std::unique_ptr<Session> session, const SessionOptions& options, std::thread::id borrower);
+  void CloseIdle();
 
   SessionFactory open_;
   ErrorExplainer explain_;
   std::mutex mutex_;
   std::condition_variable returned_;
   std::vector<Idle> idle_;
-  int borrowed_ = 0;
+  bool has_opened_ = false;
+  std::multiset<std::thread::id> borrowers_;
+  std::set<std::thread::id> waiting_;
 };
 
 // A connection that borrows a session for each statement, and keeps it from `Begin` to the transaction's end.
@@ -74,6 +81,11 @@ class PooledConnection final : public WarehouseConnection {
   // Closes the open transaction's session, and so ends all that it holds.
   void Close() noexcept;
 
+  // Keeps the next session until this is closed or destroyed, also between transactions.
+  void KeepSession() { keeps_session_ = true; }
+  // Says that the session will not come back soon, so that nobody waits for it.
+  void HoldIndefinitely();
+
   // Calls `use` with the session, and explains its errors.
   void WithSession(const std::function<void(Session&)>& use);
 
@@ -85,7 +97,9 @@ class PooledConnection final : public WarehouseConnection {
   Pool& pool_;
   SessionOptions options_;
   std::unique_ptr<Session> session_;
+  std::thread::id borrower_;
   bool in_transaction_ = false;
+  bool keeps_session_ = false;
 };
 
 }  // namespace headrace::database

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "base/error.h"
-#include "base/option_names.h"
 #include "warehouse/checks.h"
 #include "warehouse/merge.h"
 
@@ -22,14 +21,10 @@ CheckedCommit::CheckedCommit(WarehouseConnection& connection, const WarehouseDia
       request_(request),
       columns_(dialect.FindColumns(connection, table)),
       rows_(staged) {
-  if (table_exists() && request.As<op::Create>() != nullptr) {
-    throw Error(
-        ErrorKind::kDestination, fmt::format("table {} already exists", table.Display()),
-        fmt::format("use {} or {} to keep its rows, or {} to lose them", OptionSetting("mode", "append"),
-                    OptionSetting("mode", "merge"), OptionSetting("mode", "replace")));
-  }
+  if (table_exists() && request.As<op::Create>() != nullptr) throw AlreadyExists(table);
   if (!request.key.empty()) CheckKey(store);
-  if (const auto* partitions = request.As<op::ReplacePartitions>()) CheckPartitions(*partitions);
+  if (const auto* partitions = request.As<op::ReplacePartitions>())
+    scope_ = CheckPartitions(connection, dialect, rows_, request.partition_columns, *partitions);
   if (changes_table()) Statements().CheckValues();
   if (const auto* sync = request.As<op::Sync>(); sync != nullptr && table_exists()) PrepareSync(*sync, store);
   if (!changes_table()) return;
@@ -110,12 +105,10 @@ void CheckedCommit::CheckKey(const TemporaryStore& store) {
   if (error && request_.version) {
     const RowVersion& version = *request_.version;
     ReadFrom(Gathered(SlicedStatements(), store, [&](const TableStatements& part) {
-      return NewestOfEachKey(dialect_, part.rows(), request_.key, version);
+      return NewestOfEachKey(dialect_, part.rows(), dialect_.QuoteAll(request_.key), version);
     }));
     error = FindBadKey(connection_, dialect_, rows_, request_.key);
-    if (error)
-      error = error->WithHint(
-          error->hint() + fmt::format(", or a {} that tells which row is the newest", OptionName("cursor")));
+    if (error) error = WithVersionHint(*error);
   }
   const auto* sync = request_.As<op::Sync>();
   ignores_key_ = error && sync != nullptr && sync->complete && sync->key_is_optional;
@@ -134,16 +127,6 @@ void CheckedCommit::CheckReplacedKeys(const TemporaryStore& store) const {
     throw error->At("in the rows that " + table_.Display() + " already has")
         .WithHint("delete all but one of those rows, since a merge keeps some of their values");
   }
-}
-
-void CheckedCommit::CheckPartitions(const op::ReplacePartitions& partitions) {
-  if (request_.partition_columns.empty()) {
-    throw Error(ErrorKind::kUsage, "replace-partitions needs partition columns",
-                fmt::format("name them with {}", OptionName("partition_by")));
-  }
-  if (partitions.scope.empty()) return;
-  scope_ = SqlFragment(partitions.scope, OptionName("replace_where"), dialect_.syntax());
-  CheckScope(connection_, dialect_, rows_, request_.partition_columns, scope_);
 }
 
 void CheckedCommit::ApproveOverlap(const Overlap& overlap) const {

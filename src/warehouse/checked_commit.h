@@ -58,7 +58,6 @@ class CheckedCommit {
   // The rows of a query on each of `parts`, to follow FROM. Those of several parts are stored.
   std::string Gathered(const std::vector<TableStatements>& parts, const TemporaryStore& store,
                        const std::function<std::string(const TableStatements&)>& query) const;
-  void CheckPartitions(const op::ReplacePartitions& partitions);
   void ApproveOverlap(const Overlap& overlap) const;
 
   WarehouseConnection& connection_;

@@ -45,6 +45,12 @@ std::string RowsOfABadKey(const WarehouseDialect& dialect, const std::string& fr
 
 }  // namespace
 
+Error AlreadyExists(const TableName& table) {
+  return {ErrorKind::kDestination, fmt::format("table {} already exists", table.Display()),
+          fmt::format("use {} or {} to keep its rows, or {} to lose them", OptionSetting("mode", "append"),
+                      OptionSetting("mode", "merge"), OptionSetting("mode", "replace"))};
+}
+
 std::optional<Error> FindBadKey(WarehouseConnection& connection, const WarehouseDialect& dialect,
                                 const WarehouseRows& rows, std::span<const std::string> key) {
   if (key.empty())
@@ -72,8 +78,20 @@ void CheckKeys(WarehouseConnection& connection, const WarehouseDialect& dialect,
   if (const std::optional<Error> error = FindBadKey(connection, dialect, rows, key)) throw Error(*error);
 }
 
-void CheckScope(WarehouseConnection& connection, const WarehouseDialect& dialect, const WarehouseRows& rows,
-                std::span<const std::string> partition_columns, const std::string& scope) {
+Error WithVersionHint(const Error& bad_key) {
+  return bad_key.WithHint(bad_key.hint() +
+                          fmt::format(", or a {} that tells which row is the newest", OptionName("cursor")));
+}
+
+std::string CheckPartitions(WarehouseConnection& connection, const WarehouseDialect& dialect,
+                            const WarehouseRows& rows, std::span<const std::string> partition_columns,
+                            const op::ReplacePartitions& partitions) {
+  if (partition_columns.empty()) {
+    throw Error(ErrorKind::kUsage, "replace-partitions needs partition columns",
+                fmt::format("name them with {}", OptionName("partition_by")));
+  }
+  if (partitions.scope.empty()) return {};
+  std::string scope = SqlFragment(partitions.scope, OptionName("replace_where"), dialect.syntax());
   const std::string outside =
       fmt::format("SELECT * FROM (SELECT {} FROM {}) AS partitions WHERE NOT coalesce(({}), false)",
                   dialect.QuoteAll(partition_columns), rows.from, scope);
@@ -85,7 +103,7 @@ void CheckScope(WarehouseConnection& connection, const WarehouseDialect& dialect
                 fmt::format("it may name only the partition columns: {}", Join(partition_columns, ", ")));
   }
   const TextRows found = connection.Execute(dialect.Limited(outside, 1));
-  if (found.empty()) return;
+  if (found.empty()) return scope;
   throw Error(ErrorKind::kValue,
               fmt::format("a row with {} is outside {}", Example(partition_columns, found[0]),
                           OptionName("replace_where")),

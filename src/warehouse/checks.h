@@ -9,6 +9,9 @@
 // What rows must satisfy before they are committed. Each check throws with an example, and changes nothing.
 namespace headrace {
 
+// The error for a table that is to be created.
+Error AlreadyExists(const TableName& table);
+
 // The error for a key that is NULL or repeated, if there is one.
 std::optional<Error> FindBadKey(WarehouseConnection& connection, const WarehouseDialect& dialect,
                                 const WarehouseRows& rows, std::span<const std::string> key);
@@ -16,9 +19,14 @@ std::optional<Error> FindBadKey(WarehouseConnection& connection, const Warehouse
 void CheckKeys(WarehouseConnection& connection, const WarehouseDialect& dialect, const WarehouseRows& rows,
                std::span<const std::string> key);
 
-// Checks that `scope` names only partition columns, and that every row is within it.
-void CheckScope(WarehouseConnection& connection, const WarehouseDialect& dialect, const WarehouseRows& rows,
-                std::span<const std::string> partition_columns, const std::string& scope);
+// That error, for rows whose versions tie.
+Error WithVersionHint(const Error& bad_key);
+
+// Checks that there are partition columns, that the scope names only those, and that every row is within it.
+// Returns the scope, safe to embed in SQL.
+std::string CheckPartitions(WarehouseConnection& connection, const WarehouseDialect& dialect,
+                            const WarehouseRows& rows, std::span<const std::string> partition_columns,
+                            const op::ReplacePartitions& partitions);
 
 // A value of `field` that would not come back unchanged from `column`, if there is one.
 std::optional<std::string> FindUnfit(WarehouseConnection& connection, const WarehouseDialect& dialect,

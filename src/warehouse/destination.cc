@@ -38,36 +38,44 @@ struct RunResources {
 
 class WarehouseStage final : public Stage {
  public:
-  WarehouseStage(RunResources& run, TableName table, std::unique_ptr<BulkLoader> loader)
-      : run_(run), table_(std::move(table)), loader_(std::move(loader)) {}
+  WarehouseStage(RunResources& run, TableName table, std::unique_ptr<BulkLoader> loader,
+                 std::vector<std::string> key)
+      : run_(run), table_(std::move(table)), loader_(std::move(loader)), key_(std::move(key)) {}
 
   std::unique_ptr<Writer> NewWriter() override { return loader_->NewWriter(); }
 
-  int64_t CountRows() override {
-    const std::string from = loader_->Rows().from;
-    return RowCount(loader_->connection(), from);
-  }
+  int64_t CountRows() override { return loader_->CountRows(); }
 
   void Scan(const ScanSink& sink) override {
     const WarehouseRows rows = loader_->Rows();
     run_.warehouse->dialect().Scan(loader_->connection(), rows.from, *rows.schema, sink);
   }
 
-  StageReference Reference() override { return {loader_->Rows().from}; }
+  StageReference Reference() override {
+    loader_->PrepareLookups(key_);
+    return {loader_->Rows().from};
+  }
 
   std::unique_ptr<KeyComparison> CompareKeys(const std::vector<std::string>& key, const RowScope& scope,
                                              const std::optional<StageReference>& source_keys) override {
+    loader_->PrepareLookups(key);
     return CompareInWarehouse(Statements(scope), key, source_keys ? source_keys->text : loader_->Rows().from);
   }
 
   CommitResult Commit(const CommitRequest& request) override {
-    const WarehouseRows rows = loader_->Rows();
+    const RowsToCommit prepared = Prepare(request);
+    return Completed(run_.store->Commit(loader_->connection(), table_, prepared.rows, prepared.request));
+  }
+
+  // `Prepare` and `Completed` enclose the store's commit.
+  RowsToCommit Prepare(const CommitRequest& request) {
+    RowsToCommit prepared{table_, loader_->Rows(), request};
     run_.held.Forget(table_);
-    if (!request.outdated) return run_.store->Commit(loader_->connection(), table_, rows, request);
-    CommitRequest deleting = request;
-    const int64_t deleted = DeleteOutdated(Statements(request.scope), deleting);
-    CommitResult result = run_.store->Commit(loader_->connection(), table_, rows, deleting);
-    result.rows_deleted = deleted;
+    if (request.outdated) outdated_ = DeleteOutdated(Statements(request.scope), prepared.request);
+    return prepared;
+  }
+  CommitResult Completed(CommitResult result) const {
+    result.rows_deleted = outdated_.value_or(result.rows_deleted);
     return result;
   }
 
@@ -83,6 +91,8 @@ class WarehouseStage final : public Stage {
   RunResources& run_;
   TableName table_;
   std::unique_ptr<BulkLoader> loader_;
+  std::vector<std::string> key_;
+  std::optional<int64_t> outdated_;  // The number of outdated rows that the commit deletes.
 };
 
 class WarehouseTarget final : public Target {
@@ -98,16 +108,26 @@ class WarehouseTarget final : public Target {
 
   const TableName& table() const { return table_; }
 
-  SchemaPtr ExistingSchema() override { return existing_.emplace(run_.held.ExistingSchema(table_)); }
+  SchemaPtr ExistingSchema() override {
+    const std::optional<SchemaPtr> declared = run_.store->DeclaredSchema(table_);
+    return existing_.emplace(declared ? *declared : run_.held.ExistingSchema(table_));
+  }
 
   std::string State() override { return run_.store->State(table_); }
 
   void Scan(const ScanSink& sink) override {
     const SchemaPtr schema = ExistingSchema();
     if (!schema) throw Error(ErrorKind::kDestination, table_.Display() + " was dropped during the run");
-    warehouse_.dialect().Scan(*warehouse_.Connect(run_.session), warehouse_.dialect().Quote(table_), *schema,
-                              sink);
+    ScanAs(*schema, sink);
   }
+
+  void ScanAs(const arrow::Schema& schema, const ScanSink& sink) override {
+    const WarehouseDialect& dialect = warehouse_.dialect();
+    dialect.Scan(*warehouse_.Connect(run_.session), dialect.Quote(table_), schema, sink);
+  }
+
+  std::optional<ServerTable> OnServer() override { return run_.store->OnServer(table_); }
+  bool IsLinked() override { return run_.store->IsLinked(table_); }
 
   int64_t CountRows(const RowScope& scope) override { return run_.held.CountRows(table_, scope); }
 
@@ -117,12 +137,13 @@ class WarehouseTarget final : public Target {
     run_.store->CheckRights(table_, LastSchema(), schema, request);
   }
 
-  std::unique_ptr<Stage> NewStage(SchemaPtr schema, const std::vector<std::string>& /*key*/) override {
+  std::unique_ptr<Stage> NewStage(SchemaPtr schema, const std::vector<std::string>& key) override {
     const bool whole = !LastSchema() || mode_ == Mode::kReplace;
     return std::make_unique<WarehouseStage>(
         run_, table_,
         warehouse_.NewBulkLoader(table_, std::move(schema),
-                                 whole ? LoadPurpose::kWholeTable : LoadPurpose::kChanges, run_.options));
+                                 whole ? LoadPurpose::kWholeTable : LoadPurpose::kChanges, run_.options),
+        key);
   }
 
  private:
@@ -198,6 +219,21 @@ class DestinationInWarehouse final : public Destination {
     for (const StateChange& change : changes)
       states[static_cast<WarehouseTarget*>(change.target)->table()] = change.state;
     run_.store->CommitStates(states);
+  }
+
+  std::vector<CommitOutcome> CommitLinked(std::span<const StagedCommit> commits) override {
+    const auto stage = [&](size_t index) { return static_cast<WarehouseStage*>(commits[index].stage); };
+    std::vector<RowsToCommit> prepared;
+    try {
+      for (size_t i = 0; i < commits.size(); ++i) prepared.push_back(stage(i)->Prepare(*commits[i].request));
+    } catch (...) {
+      return std::vector<CommitOutcome>(commits.size(), Error::Current());
+    }
+    std::vector<CommitOutcome> outcomes = run_.store->CommitLinked(prepared);
+    for (size_t i = 0; i < outcomes.size(); ++i) {
+      if (auto* result = std::get_if<CommitResult>(&outcomes[i])) *result = stage(i)->Completed(*result);
+    }
+    return outcomes;
   }
 
   // Notes are read before tables are locked. They get a store of their own, since a session that is older

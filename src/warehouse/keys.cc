@@ -95,8 +95,8 @@ class WarehouseKeys final : public KeyComparison {
     for (const std::string& name : key_) {
       if (!IsText(name)) continue;
       const std::string quoted = dialect_.Quote(name);
-      tests.push_back(fmt::format("octet_length({}) <> length({})",
-                                  dialect_.ExactCompareExpr(quoted, *arrow::utf8()), quoted));
+      tests.push_back(fmt::format("octet_length({}) <> {}", dialect_.ExactCompareExpr(quoted, *arrow::utf8()),
+                                  dialect_.CharacterCount(dialect_.AsText(quoted))));
     }
     const auto has_other = [&](const std::string& keys) {
       const std::string query = fmt::format("SELECT 1 FROM {} AS listed WHERE {}", keys, Join(tests, " OR "));
@@ -159,7 +159,7 @@ class WarehouseKeys final : public KeyComparison {
   bool IsText(const std::string& name) const { return statements_.TypeOf(name).id() == arrow::Type::STRING; }
 
   std::string Folded(const std::string& name, const std::string& value) const {
-    return IsText(name) ? FoldedText(value) : value;
+    return IsText(name) ? FoldedText(dialect_.AsText(value)) : value;
   }
 
   std::string OldColumns(std::span<const std::string> names) const {
@@ -178,7 +178,7 @@ class WarehouseKeys final : public KeyComparison {
       const std::string a = "a." + dialect_.Quote(name);
       const std::string b = "b." + dialect_.Quote(name);
       matches.push_back(matches.size() < key_.size() ? statements_.SameKeyValue(name, a, b)
-                                                     : fmt::format("({} IS NOT DISTINCT FROM {})", a, b));
+                                                     : "(" + dialect_.NotDistinct(a, b) + ")");
     }
     return Join(matches, " AND ");
   }

@@ -14,14 +14,6 @@ namespace {
 
 constexpr int kLongestCounter = 255;
 
-std::string VersionOf(const RowVersion& version,
-                      const std::function<std::string(const std::string&)>& value) {
-  std::vector<std::string> values;
-  for (const std::string& name : version.columns) values.push_back(value(name));
-  const std::string first = values.size() == 1 ? values[0] : fmt::format("coalesce({})", Join(values, ", "));
-  return version.longer_is_newer ? fmt::format("lpad(rtrim({}), {}, ' ')", first, kLongestCounter) : first;
-}
-
 // The table's rows that staged rows replace, one for each key: the key as it is staged, and then `values`.
 std::string ReplacedRows(const TableStatements& statements, std::span<const std::string> key,
                          const op::Upsert& upsert, std::vector<std::string> values,
@@ -50,20 +42,29 @@ std::string ReplacedRows(const TableStatements& statements, std::span<const std:
 
 }  // namespace
 
-std::string NewestOfEachKey(const WarehouseDialect& dialect, const WarehouseRows& rows,
-                            std::span<const std::string> key, const RowVersion& version) {
-  const std::string order = VersionOf(version, [&](const std::string& name) { return dialect.Quote(name); });
+std::string VersionOf(const WarehouseDialect& dialect, const RowVersion& version,
+                      const std::function<std::string(const std::string&)>& value) {
   std::vector<std::string> values;
-  for (const auto& field : rows.schema->fields())
-    values.push_back(dialect.ExactCompareExpr(dialect.Quote(field->name()), *field->type()));
+  for (const std::string& name : version.columns) values.push_back(value(name));
+  const std::string first = values.size() == 1 ? values[0] : fmt::format("coalesce({})", Join(values, ", "));
+  if (!version.longer_is_newer) return first;
+  return fmt::format("lpad(rtrim({}), {}, ' ')", dialect.AsText(first), kLongestCounter);
+}
+
+std::string NewestOfEachKey(const WarehouseDialect& dialect, const WarehouseRows& rows,
+                            const std::string& key, const RowVersion& version) {
+  const std::string order =
+      VersionOf(dialect, version, [&](const std::string& name) { return dialect.Quote(name); });
+  std::vector<TypedValue> values;
+  for (const auto& field : rows.schema->fields()) values.push_back({dialect.Quote(field->name()), field});
   const std::string newest = fmt::format(
-      "SELECT * FROM (SELECT *, rank() OVER (PARTITION BY {0} ORDER BY {1} DESC NULLS LAST) AS headrace_age "
+      "SELECT * FROM (SELECT *, rank() OVER (PARTITION BY {0} ORDER BY {1}) AS headrace_age "
       "FROM {2} AS staged) AS ranked WHERE headrace_age = 1{3}",
-      dialect.QuoteAll(key), order, rows.from, version.any_order ? "" : " OR " + order + " IS NULL");
+      key, dialect.Descending(order), rows.from, version.any_order ? "" : " OR " + order + " IS NULL");
   return fmt::format(
-      "(SELECT {} FROM (SELECT *, row_number() OVER (PARTITION BY {} ORDER BY 1) AS headrace_copy "
+      "(SELECT {} FROM (SELECT *, row_number() OVER (PARTITION BY {} ORDER BY headrace_age) AS headrace_copy "
       "FROM ({}) AS newest) AS numbered WHERE headrace_copy = 1)",
-      dialect.QuoteAll(rows.schema->field_names()), Join(values, ", "), newest);
+      dialect.QuoteAll(rows.schema->field_names()), Join(dialect.ExactGrouping(values), ", "), newest);
 }
 
 std::string JoinedWithTable(const TableStatements& statements, const CommitRequest& request,
@@ -93,7 +94,8 @@ std::string JoinedWithTable(const TableStatements& statements, const CommitReque
   std::string order = "1";
   std::string condition;
   if (compares) {
-    std::string old = VersionOf(*version, [&](const std::string& name) { return statements.Old(name); });
+    std::string old =
+        VersionOf(dialect, *version, [&](const std::string& name) { return statements.Old(name); });
     // A row that its file no longer vouches for gives way to any version.
     if (const std::optional<OutdatedRows>& outdated = request.outdated) {
       old = fmt::format("CASE WHEN {} THEN NULL ELSE {} END",
@@ -101,9 +103,9 @@ std::string JoinedWithTable(const TableStatements& statements, const CommitReque
     }
     held.push_back(old + " AS headrace_version");
     order = old + " DESC NULLS LAST";
-    condition =
-        fmt::format(" WHERE held.headrace_version IS NULL OR held.headrace_version <= {}",
-                    VersionOf(*version, [&](const std::string& name) { return statements.Staged(name); }));
+    condition = fmt::format(
+        " WHERE held.headrace_version IS NULL OR held.headrace_version <= {}",
+        VersionOf(dialect, *version, [&](const std::string& name) { return statements.Staged(name); }));
   }
   std::vector<std::string> matches;
   for (const std::string& name : request.key)

@@ -310,20 +310,24 @@ std::string TableStatements::RowsBeyond(const std::string& rows, const std::stri
     if (i + 1 >= groups && !nulls.empty())
       has_groups.push_back(fmt::format("{}({})", i < groups ? "NOT " : "", Join(nulls, " AND ")));
   }
-  std::vector<std::string> staged_values;
-  std::vector<std::string> old_values;
+  std::vector<TypedValue> staged;
+  std::vector<TypedValue> old;
+  for (const std::string& name : compared) {
+    staged.push_back({Staged(name), FieldOf(name)});
+    old.push_back({Old(name), FieldOf(name)});
+  }
+  const std::vector<std::string> staged_values = dialect_.ExactGrouping(staged);
+  std::vector<std::string> old_values = dialect_.ExactGrouping(old);
   std::vector<std::string> aliases;
   std::vector<std::string> matches;
-  for (const std::string& name : compared) {
-    aliases.push_back(fmt::format("headrace_{}", aliases.size()));
-    staged_values.push_back(dialect_.ExactCompareExpr(Staged(name), TypeOf(name)));
-    old_values.push_back(
-        fmt::format("{} AS {}", dialect_.ExactCompareExpr(Old(name), TypeOf(name)), aliases.back()));
-    matches.push_back(fmt::format("{} IS NOT DISTINCT FROM held.{}", staged_values.back(), aliases.back()));
+  for (size_t i = 0; i < old_values.size(); ++i) {
+    aliases.push_back(fmt::format("headrace_{}", i));
+    old_values[i] += " AS " + aliases[i];
+    matches.push_back(dialect_.SameGroup(staged_values[i], "held." + aliases[i]));
   }
   const std::string numbered = fmt::format(
       "SELECT *, row_number() OVER (PARTITION BY {} ORDER BY {}) AS headrace_copy FROM {} AS staged",
-      Join(staged_values, ", "), order.empty() ? "1" : Join(order, ", "), rows);
+      Join(staged_values, ", "), order.empty() ? staged_values.at(0) : Join(order, ", "), rows);
   const std::string counted = fmt::format(
       "SELECT {0}, count(*) AS headrace_copies FROM (SELECT {1} FROM {2} AS old WHERE {3}) AS old GROUP BY "
       "{0}",
@@ -355,8 +359,12 @@ std::string TableStatements::Window(const std::string& cursor) const {
 }
 
 const arrow::DataType& TableStatements::TypeOf(const std::string& name) const {
+  return *FieldOf(name)->type();
+}
+
+const std::shared_ptr<arrow::Field>& TableStatements::FieldOf(const std::string& name) const {
   for (const auto& field : rows_.schema->fields()) {
-    if (dialect_.Matches({.text = name, .quoted = true}, field->name())) return *field->type();
+    if (dialect_.Matches({.text = name, .quoted = true}, field->name())) return field;
   }
   throw Error(ErrorKind::kUsage, fmt::format("there is no column {}", name),
               Suggest(name, rows_.schema->field_names()));
@@ -370,7 +378,7 @@ const Column* TableStatements::FindColumn(const std::string& name) const {
 }
 
 std::string TableStatements::Old(const std::string& name) const {
-  return fmt::format("CAST(old.{} AS {})", dialect_.Quote(name), dialect_.TypeSql(TypeOf(name)));
+  return dialect_.AsStaged("old." + dialect_.Quote(name), FindColumn(name), *FieldOf(name));
 }
 
 std::string TableStatements::Staged(const std::string& name) const {

@@ -101,6 +101,7 @@ class TableStatements {
  private:
   // The rows' columns that the table stores.
   std::string ColumnList() const;
+  const std::shared_ptr<arrow::Field>& FieldOf(const std::string& name) const;
   int64_t TextBytes(std::span<const std::string> names) const;
   std::string KeyHash(const std::string& alias) const;
   // A condition on `old`, narrowed to this part.

@@ -27,12 +27,14 @@ Declaration Declaration::Of(const arrow::Field& field) {
           .is_users = flags.at(1) == '1',
           .is_unwritten = flags.at(2) == '1',
           .is_own = flags.at(3) == '1',
-          .reprints_json = flags.at(4) == '1'};
+          .reprints_json = flags.at(4) == '1',
+          .is_load_time = flags.at(5) == '1'};
 }
 
 std::shared_ptr<arrow::Field> Declaration::Field(std::string name, TypePtr type) const {
   std::string flags{Digit(static_cast<int>(may_change))};
-  for (const bool flag : {is_users, is_unwritten, is_own, reprints_json}) flags += Digit(flag ? 1 : 0);
+  for (const bool flag : {is_users, is_unwritten, is_own, reprints_json, is_load_time})
+    flags += Digit(flag ? 1 : 0);
   return arrow::field(std::move(name), std::move(type),
                       arrow::key_value_metadata({kSql, kObstacle, kFlags}, {sql, obstacle, flags}));
 }

@@ -14,6 +14,7 @@
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/strings.h"
+#include "copy/declared/declared_columns.h"
 #include "copy/options/named_types.h"
 #include "copy/plan/case_twins.h"
 #include "copy/plan/geometry_plan.h"
@@ -62,7 +63,7 @@ void PlanHash(ColumnPlan& column, const ColumnProtection& protection) {
 
 // Matches the planned columns to the existing ones by exact name, or else in any letter case: many readers
 // could not tell such columns apart.
-void MatchExisting(std::vector<ColumnPlan>& plan, const arrow::Schema& existing, Existing fate) {
+void MatchExisting(std::vector<ColumnPlan>& plan, const arrow::Schema& existing, bool keeps_names) {
   std::set<std::string> incoming;
   for (const ColumnPlan& column : plan) incoming.insert(column.name);
   std::map<std::string, int> unclaimed;
@@ -77,7 +78,7 @@ void MatchExisting(std::vector<ColumnPlan>& plan, const arrow::Schema& existing,
       index = other_case.mapped();
     }
     column.existing = existing.field(index)->type();
-    if (fate != Existing::kReplaced) column.name = existing.field(index)->name();
+    if (keeps_names) column.name = existing.field(index)->name();
   }
 }
 
@@ -194,7 +195,7 @@ std::vector<ColumnPlan> InExistingOrder(std::vector<ColumnPlan> incoming, const 
   for (ColumnPlan& column : incoming) {
     if (column.existing) {
       if (!options.source_files.encoding.empty()) RefuseConvertedBytes(column);
-      Extend(column, options);
+      if (!column.declared) Extend(column, options);
       plan[existing.GetFieldIndex(column.name)] = std::move(column);
     } else {
       plan.push_back(std::move(column));
@@ -204,6 +205,18 @@ std::vector<ColumnPlan> InExistingOrder(std::vector<ColumnPlan> incoming, const 
     return !column.read && IsGenerated(*existing.GetFieldByName(column.name));
   });
   return plan;
+}
+
+// Completes a plan for a destination that has declared types.
+std::vector<ColumnPlan> Declared(std::vector<ColumnPlan> plan, DeclaringInputs in, const Relation& relation,
+                                 const SqlText& dialect, std::vector<std::string>& notices) {
+  if (in.options.key.empty()) in.key = relation.primary_key;
+  for (const std::string& typed : in.options.key)
+    in.key.push_back(RequireColumn(relation.columns, typed, OptionName("key"), dialect).name);
+  if (in.existing != nullptr) MatchExisting(plan, *in.existing, /*keeps_names=*/true);
+  DeclareColumns(plan, in, notices);
+  if (in.existing == nullptr || in.fate != Existing::kExtended) return plan;
+  return InExistingOrder(std::move(plan), *in.existing, in.options);
 }
 
 }  // namespace
@@ -236,7 +249,7 @@ void ColumnPlan::ReadAs(const Column& source, const TypePtr& wanted) {
 }
 
 PlannedColumn ColumnPlan::Describe() const {
-  std::string type_name = TypeName(*type);
+  std::string type_name = declared ? declared->type->sql() : TypeName(*type);
   if (open_scale) type_name = "DECIMAL(38,s)" + type_name.substr(type_name.find(')') + 1);
   if (hasher) type_name += " (hashed)";
   return {name, read ? read->column.source_type : "", type_name};
@@ -278,15 +291,19 @@ std::vector<ColumnPlan> PlanColumns(const Relation& relation, const SchemaPtr& e
                   fmt::format("rename one with {}", OptionName("select")));
     }
     column.name = stored(column.name);
-    SettleGeometry(column, existing.get(), fate, destination, notices);
-    if (column.read->column.exposure == Exposure::kHashed) PlanHash(column, *relation.selection.protection);
+    const bool is_hashed = column.read->column.exposure == Exposure::kHashed;
+    if (is_hashed || destination.column_types == nullptr)
+      SettleGeometry(column, existing.get(), fate, destination, notices);
+    if (is_hashed) PlanHash(column, *relation.selection.protection);
     const TypePtr type =
         destination.stored_type != nullptr ? destination.stored_type(column.type) : column.type;
     if (!SameType(*type, *column.type)) column.ReadAs(Column(column.read->column), type);
   }
+  if (ColumnTypes* types = destination.column_types)
+    return Declared(std::move(plan), {*types, existing.get(), fate, options}, relation, dialect, notices);
   if (!existing) return plan;
 
-  MatchExisting(plan, *existing, fate);
+  MatchExisting(plan, *existing, /*keeps_names=*/fate != Existing::kReplaced);
   if (fate == Existing::kExtended) return InExistingOrder(std::move(plan), *existing, options);
   if (fate == Existing::kCompared) std::erase_if(plan, std::not_fn(IsComparable));
   for (ColumnPlan& column : plan) {
@@ -349,7 +366,10 @@ std::vector<std::string> PartitionColumns(const Relation& relation, const std::v
 
 SchemaPtr SchemaOf(const std::vector<ColumnPlan>& plan) {
   arrow::FieldVector fields;
-  for (const ColumnPlan& column : plan) fields.push_back(arrow::field(column.name, column.type));
+  const bool declares =
+      std::ranges::any_of(plan, [](const ColumnPlan& column) { return column.declared.has_value(); });
+  for (const ColumnPlan& column : plan)
+    fields.push_back(declares ? DeclaredField(column) : arrow::field(column.name, column.type));
   return arrow::schema(std::move(fields));
 }
 

@@ -1,13 +1,11 @@
 #include "copy/plan/fit.h"
 
-#include <arrow/buffer.h>
 #include <arrow/type.h>
 #include <fmt/format.h>
 #include <simdutf.h>
 
 #include <algorithm>
 #include <cstring>
-#include <ranges>
 #include <vector>
 
 #include "api/compatible_parquet.h"
@@ -15,10 +13,9 @@
 #include "base/strings.h"
 #include "copy/verify/reprinted_json.h"
 #include "values/array_view.h"
-#include "values/arrow_status.h"
-#include "values/format_value.h"
 #include "values/geometry/geometry.h"
 #include "values/geometry/geometry_values.h"
+#include "values/remove_values.h"
 
 namespace headrace {
 namespace {
@@ -26,16 +23,6 @@ namespace {
 using arrow::ArrayData;
 
 // Nearly every batch fits, so each check first looks at all values in one quick pass, NULL slots included.
-template <typename T>
-bool AnyOutside(const T* values, ChildRows rows, T least, T most) {
-  unsigned found = 0;
-#pragma omp simd reduction(| : found)
-  for (int64_t row = rows.begin; row < rows.end; ++row) {
-    found |= static_cast<unsigned>(values[row] > most) | static_cast<unsigned>(values[row] < least);
-  }
-  return found != 0;
-}
-
 bool AllUtf8(const ArrayData& array, ChildRows rows) {
   const auto* offsets = array.GetValues<int32_t>(1);
   const int32_t end = offsets[rows.end];
@@ -85,10 +72,9 @@ class UnfitRemover {
 
  private:
   ArrayDataPtr FitJson(const ArrayDataPtr& array, ChildRows rows) {
-    const auto is_unfit = [&](int64_t row) { return HasLongNumber(BytesAt(*array, row)); };
-    if (!destination_.reprints_json || std::ranges::none_of(std::views::iota(rows.begin, rows.end), is_unfit))
-      return array;
-    return Remove(array, rows, fmt::format("has a number that {} would round", destination_.name), is_unfit);
+    if (!destination_.reprints_json) return array;
+    return Remove(array, rows, fmt::format("has a number that {} would round", destination_.name),
+                  [&](int64_t row) { return HasLongNumber(BytesAt(*array, row)); });
   }
 
   template <typename T>
@@ -106,31 +92,15 @@ class UnfitRemover {
 
   ArrayDataPtr InWholeMicros(const ArrayDataPtr& array, ChildRows rows) {
     const auto* values = array->GetValues<arrow::MonthDayNanoIntervalType::MonthDayNanos>(1);
-    const auto is_unfit = [&](int64_t row) { return values[row].nanoseconds % 1000 != 0; };
-    if (std::ranges::none_of(std::views::iota(rows.begin, rows.end), is_unfit)) return array;
-    return Remove(array, rows, CannotHold(), is_unfit);
+    return Remove(array, rows, CannotHold(),
+                  [&](int64_t row) { return values[row].nanoseconds % 1000 != 0; });
   }
 
   std::string CannotHold() const { return fmt::format("{} cannot hold", destination_.name); }
 
   ArrayDataPtr Remove(const ArrayDataPtr& array, ChildRows rows, std::string_view reason,
                       const std::function<bool(int64_t)>& is_unfit) {
-    const std::shared_ptr<arrow::Buffer> validity =
-        Unwrap(arrow::AllocateEmptyBitmap(array->offset + array->length));
-    int64_t nulls = 0;
-    for (int64_t row = 0; row < array->length; ++row) {
-      const bool removed = row >= rows.begin && row < rows.end && !IsNull(*array, row) && is_unfit(row);
-      if (removed) unfit_.Add(FormatValue(*array, row), reason);
-      if (removed || IsNull(*array, row)) {
-        ++nulls;
-      } else {
-        arrow::bit_util::SetBit(validity->mutable_data(), array->offset + row);
-      }
-    }
-    ArrayDataPtr result = array->Copy();
-    result->buffers[0] = validity;
-    result->null_count = nulls;
-    return result;
+    return RemoveValues(array, rows, reason, unfit_, is_unfit);
   }
 
   ArrayDataPtr FitChildren(const ArrayDataPtr& array, ChildRows rows) {

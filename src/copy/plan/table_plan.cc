@@ -8,6 +8,7 @@
 
 #include "base/option_names.h"
 #include "base/strings.h"
+#include "copy/declared/declared_columns.h"
 #include "copy/increment/increment.h"
 #include "copy/increment/overlap.h"
 #include "copy/increment/repeat_plan.h"
@@ -33,7 +34,8 @@ std::string OtherModes(const Capabilities& destination, Mode refused) {
 
 // `reads_all` is whether every row of the source is read.
 void AddColumnNotices(const std::vector<ColumnPlan>& plan, const CommitRequest& request, bool reads_all,
-                      std::vector<std::string>& notices) {
+                      const Capabilities& destination, std::vector<std::string>& notices) {
+  const std::string_view filling = destination.column_types != nullptr ? "has its default" : "is NULL";
   const auto* upsert = request.As<op::Upsert>();
   const bool merges = upsert != nullptr;
   for (const ColumnPlan& column : plan) {
@@ -46,9 +48,9 @@ void AddColumnNotices(const std::vector<ColumnPlan>& plan, const CommitRequest& 
       const bool kept = !merges || std::ranges::count(upsert->untouched, column.name) > 0;
       notices.push_back(
           fmt::format("column {} {}", column.name,
-                      kept ? "is not in the source, and is NULL in new rows"
+                      kept ? fmt::format("is not in the source, and {} in new rows", filling)
                            : "is no longer selected, and is now NULL in every row that was read"));
-    } else if (column.type->id() == arrow::Type::STRING && !column.hasher &&
+    } else if (column.type->id() == arrow::Type::STRING && !column.hasher && !column.declared &&
                MayBecomeText(*column.existing)) {
       notices.push_back(fmt::format("column {} was {}, and is now text, in earlier rows too", column.name,
                                     TypeName(*column.existing)));
@@ -165,6 +167,10 @@ TablePlan::TablePlan(const Inputs& in, Relation described, Source& source, Table
   if (options.mode == Mode::kMerge || request.As<op::Sync>() != nullptr ||
       (syncs && Updates(in.destination) && !options.key.empty()))
     request.key = lookup_columns;
+  if (ColumnTypes* types = in.destination.column_types) {
+    DeclareOwnColumns(columns, *types, in.existing.schema.get(), lookup_columns);
+    request.constraints = ConstraintsOf(columns, lookup_columns, options, in.destination);
+  }
   request.partition_columns = PartitionColumns(relation, columns, options, dialect);
   if (cursor) CheckCursor(*cursor, relation, columns, options);
 
@@ -186,7 +192,8 @@ TablePlan::TablePlan(const Inputs& in, Relation described, Source& source, Table
     if (repeat.review) review.emplace(std::move(*repeat.review));
   }
   if (keeps_rows || in.existing.has_fixed_columns)
-    AddColumnNotices(columns, request, condition.empty() && !IsFiltered(options), summary.notices);
+    AddColumnNotices(columns, request, condition.empty() && !IsFiltered(options), in.destination,
+                     summary.notices);
 }
 
 std::string TablePlan::PlanAllColumns(const Inputs& in, const SqlText& dialect, int64_t utc_micros,
@@ -215,7 +222,8 @@ std::string TablePlan::PlanAllColumns(const Inputs& in, const SqlText& dialect, 
   const bool is_replaceable = mirrors && in.existing.schema && EffectiveMode(options) == Mode::kSync &&
                               !HasGeneratedColumn(*in.existing.schema);
   for (ColumnPlan& column : columns) {
-    column.replaceable = is_replaceable;
+    const bool is_held = column.declared && column.existing;
+    column.replaceable = is_replaceable && (!is_held || column.declared->held.may_change == TypeChange::kAny);
     column.is_fixed = in.existing.has_fixed_columns;
   }
   own.AddTo(columns, options, utc_micros);

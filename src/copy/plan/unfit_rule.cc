@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/option_names.h"
 #include "base/strings.h"
+#include "copy/declared/declared_columns.h"
 #include "copy/privacy/hashed_text.h"
 
 namespace headrace {
@@ -24,8 +25,12 @@ bool ExistsInOtherType(const ColumnPlan& column, const Unfit& unfit) {
 std::string ObstacleToText(const ColumnPlan& column, const Unfit& unfit, std::string_view too_late) {
   if (column.named) return fmt::format("{} names its type", OptionName("custom_schema"));
   if (column.hasher) return too_late.empty() ? "it is hashed" : std::string(too_late);
-  if (ExistsInOtherType(column, unfit))
+  if (column.declared) {
+    if (std::string obstacle = ObstacleToRedeclaring(column, FallbackFor(unfit)); !obstacle.empty())
+      return obstacle;
+  } else if (ExistsInOtherType(column, unfit)) {
     return fmt::format("it is {} at the destination", TypeName(*column.existing));
+  }
   return std::string(too_late);
 }
 
@@ -36,13 +41,21 @@ bool HashesAnyValue(const ColumnPlan& column) {
          !arrow::is_nested(column.read->column.type->id());
 }
 
+bool MayTryText(const ColumnPlan& column) { return column.declared && column.declared->may_try_text; }
+
 Error Refusal(const ColumnPlan& column, const Unfit& unfit, const std::string& obstacle) {
+  const std::string message = fmt::format("column {} holds {}, which {}{}{}", column.name, unfit.value,
+                                          unfit.reason, obstacle.empty() ? "" : ", and ", obstacle);
+  if (column.declared && column.existing) {
+    return {ErrorKind::kValue, message,
+            fmt::format("change the column at the destination to a type that holds the value, or copy into "
+                        "another table with {}; {} writes NULL in place of such values",
+                        OptionName("into"), OptionSetting("on_unfit", "null"))};
+  }
   const bool needs_new_table =
       ExistsInOtherType(column, unfit) && (unfit.not_text || !MayBecomeText(*column.existing));
   return Error(
-      ErrorKind::kValue,
-      fmt::format("column {} holds {}, which {}{}{}", column.name, unfit.value, unfit.reason,
-                  obstacle.empty() ? "" : ", and ", obstacle),
+      ErrorKind::kValue, message,
       fmt::format(
           "keep every value with {}{}; {} writes NULL in place of such values",
           OptionSetting("custom_schema", fmt::format("'{} {}'", Enclose(column.read->column.name, '"'),
@@ -59,8 +72,9 @@ Error Refusal(const ColumnPlan& column, const Unfit& unfit, const std::string& o
 UnfitAction DecideUnfit(const ColumnPlan& column, const Unfit& unfit, OnUnfit policy,
                         std::string_view too_late) {
   if (unfit.count == 0) return UnfitAction::kNone;
-  if ((HashesAnyValue(column) || (column.wider && !column.hasher)) && too_late.empty())
-    return UnfitAction::kUseText;
+  const bool has_other_form =
+      HashesAnyValue(column) || MayTryText(column) || (column.wider && !column.hasher);
+  if (has_other_form && too_late.empty()) return UnfitAction::kUseText;
   if (policy == OnUnfit::kNull) {
     // In a list or a struct only the unfit part becomes NULL.
     if (column.not_null && !arrow::is_nested(column.type->id())) throw NullNotAllowed(column);
@@ -82,11 +96,17 @@ UnfitAction SettleUnfit(ColumnPlan& column, const Unfit& unfit, OnUnfit policy,
     column.read = ColumnRead::Of(source, as_bytes ? Form::kBytes : Form::kText);
     return action;
   }
+  if (column.declared && std::exchange(column.declared->may_try_text, false)) {
+    column.ReadAs(source, arrow::utf8());
+    return action;
+  }
   if (const TypePtr wider = std::exchange(column.wider, nullptr)) {
     column.ReadAs(source, wider);
+    Redeclare(column);
     return action;
   }
   column.ReadAs(source, FallbackFor(unfit));
+  Redeclare(column);
   // Bytes are asked for even of a binary column, whose own decoder has just refused a value.
   if (unfit.not_text) column.read = ColumnRead::Of(source, Form::kBytes);
   notices.push_back(fmt::format("column {} is copied as {}, because it holds {}, which {}", column.name,

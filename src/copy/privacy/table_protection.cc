@@ -84,7 +84,11 @@ void Respell(std::map<std::string, std::string>& by_column, const arrow::Schema&
 }  // namespace
 
 TableProtection::TableProtection(const Inputs& in, Target& target, Source& source)
-    : options_(in.choice.options), target_(target), existing_(in.existing), schema_(in.existing) {
+    : options_(in.choice.options),
+      target_(target),
+      existing_(in.existing),
+      schema_(in.existing),
+      keeps_names_(in.destination.column_types != nullptr) {
   const ProtectionState& saved = in.saved.protection;
   if (!in.relation.selection.protection && saved == ProtectionState()) return;
   const std::vector<ColumnPlan> plan = PlanOfSource(in, source.dialect());
@@ -149,7 +153,9 @@ void TableProtection::PlanColumn(const Inputs& in, int place, const ColumnPlan* 
   RewrittenColumn column{.place = place, .hasher = planned != nullptr ? planned->hasher : nullptr};
   // A column that the source no longer gives has no plan, but may still have values.
   if (planned == nullptr && protection && !OwnColumns(in.destination).Has(name)) {
-    const Exposure exposure = protection->ExposureOf(name);
+    // In an operational database, a column that no load made belongs to the application.
+    const Exposure exposure =
+        Declaration::Of(field).is_users ? Exposure::kClear : protection->ExposureOf(name);
     if (exposure == Exposure::kExcluded) {
       dropped_.push_back(name);
       rewritten_state_->protection.hashed.erase(name);
@@ -218,7 +224,7 @@ void TableProtection::Apply(ExistingTable& table) const {
   table.schema = schema_;
   if (rewritten_state_) table.state = *rewritten_state_;
   table.state.protection = state_;
-  if (table.has_fixed_columns) Respell(table.state.protection.hashed, *schema_);
+  if (table.has_fixed_columns || (schema_ && keeps_names_)) Respell(table.state.protection.hashed, *schema_);
   table.redefinition = redefinition_;
 }
 

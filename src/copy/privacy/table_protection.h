@@ -53,6 +53,7 @@ class TableProtection {
   Target& target_;
   SchemaPtr existing_;
   SchemaPtr schema_;
+  bool keeps_names_;  // The destination keeps its own spelling of the names of columns.
   ProtectionState state_;
   std::string redefinition_;
 

@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "api/column_types.h"
 #include "base/error.h"
 #include "base/strings.h"
 #include "base/threads/cancel.h"
@@ -45,13 +46,21 @@ Sample SampleSource(const ColumnHasher& hasher, Relation relation, const ColumnR
   return sample;
 }
 
+// A declared type that a load chose gives way to plain text. One of the user's must take the hashes.
+std::shared_ptr<arrow::Field> FieldOfHashes(const std::shared_ptr<arrow::Field>& field) {
+  Declaration declared = Declaration::Of(*field);
+  if (declared.sql.empty() || declared.is_users) return field->WithType(arrow::utf8());
+  declared.sql.clear();
+  return declared.Field(field->name(), arrow::utf8());
+}
+
 }  // namespace
 
 SchemaPtr RewrittenSchema(const arrow::Schema& existing, const std::vector<RewrittenColumn>& columns) {
   arrow::FieldVector fields;
   for (const RewrittenColumn& column : columns) {
     const auto& field = existing.field(column.place);
-    fields.push_back(column.hasher ? field->WithType(arrow::utf8()) : field);
+    fields.push_back(column.hasher ? FieldOfHashes(field) : field);
   }
   return arrow::schema(std::move(fields));
 }

@@ -29,7 +29,7 @@ void CheckCount(Stage& stage, int64_t written) {
 void AddWidenings(const std::vector<ColumnPlan>& plan, Target& target, std::vector<std::string>& notices) {
   SchemaPtr committed;
   for (const ColumnPlan& column : plan) {
-    if (!column.existing || SameType(*column.existing, *column.type)) continue;
+    if (!column.existing || column.declared || SameType(*column.existing, *column.type)) continue;
     if (!committed) TryToCleanUp([&] { committed = target.ExistingSchema(); });
     const auto field = committed ? committed->GetFieldByName(column.name) : nullptr;
     if (field && SameType(*field->type(), *column.existing)) continue;
@@ -98,6 +98,11 @@ void TableCommit::VerifySourceKeys() const {
 }
 
 void TableCommit::Commit(TableSummary& summary) {
+  const StagedCommit staged = Complete();
+  Report(staged.stage->Commit(*staged.request), summary);
+}
+
+StagedCommit TableCommit::Complete() {
   if (auto* upsert = std::get_if<op::Upsert>(&request_.operation)) {
     if (deletes_missing_) upsert->source_keys = source_keys_.stage->Reference();
     if (deleted_keys_) upsert->deleted_keys = deleted_keys_->Reference();
@@ -105,8 +110,11 @@ void TableCommit::Commit(TableSummary& summary) {
   }
   auto* sync = std::get_if<op::Sync>(&request_.operation);
   if (sync != nullptr && deleted_keys_) sync->deleted_keys = deleted_keys_->Reference();
-  CommitResult result = rows_.stage->Commit(request_);
+  return {rows_.stage, &request_};
+}
 
+void TableCommit::Report(CommitResult result, TableSummary& summary) {
+  const auto* sync = request_.As<op::Sync>();
   const Transfer& rows = *rows_.transfer;
   // A row whose key was only respelled has not left the source.
   if (!deletes_missing_ && sync == nullptr && !request_.outdated) result.rows_deleted = 0;

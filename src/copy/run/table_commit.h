@@ -47,6 +47,9 @@ class TableCommit {
   void VerifySourceKeys() const;
   // Commits, and reports that in the summary.
   void Commit(TableSummary& summary);
+  // The steps before and after a commit that is made together with those of other tables.
+  StagedCommit Complete();
+  void Report(CommitResult result, TableSummary& summary);
 
  private:
   struct Staged {

@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "api/key_comparison.h"
+#include "base/option_names.h"
 #include "base/secrets.h"
 #include "base/strings.h"
 #include "base/threads/cancel.h"
@@ -93,8 +94,20 @@ void TableLoad::CountExistingRows() {
   existing_.rows = target_->CountRows(scope);
 }
 
+void TableLoad::RefuseOwnSource() {
+  const std::optional<ServerTable> table = target_->OnServer();
+  if (!table || !run_.source->SeesMark(table->mark)) return;
+  if (std::ranges::count(run_.source->ProvenanceOf(choice_.selection).tables, table->name) == 0) return;
+  throw Error(ErrorKind::kUsage,
+              fmt::format("{} is both read and written, and a table cannot be copied onto itself",
+                          table->name.Display()),
+              fmt::format("check the destination, or name another table with {}", OptionName("into")));
+}
+
 void TableLoad::Plan(Relation relation) {
   const Options& options = choice_.options;
+  RefuseOwnSource();
+  is_linked_ = target_->IsLinked();
   if (files_) files_->Described(relation);
   const Capabilities& destination = capabilities_;
   const TablePlan::Inputs inputs{choice_,       destination,        existing_, run_.source_address,
@@ -196,7 +209,7 @@ void TableLoad::Explain() {
 
 std::vector<PoolTask> TableLoad::Tasks(Background& committer) {
   const auto done = [this, &committer](std::optional<Error> error) {
-    if (!EndTransfer(std::move(error)) || IsUnchanged()) return;
+    if (!EndTransfer(std::move(error)) || IsUnchanged() || AwaitsLinked()) return;
     // Comparing kept rows and sorting partitions take memory, which is shared out among the workers.
     const CommitRequest& request = plan_->request;
     if ((existing_.schema && request.keeps_rows()) || !request.partition_columns.empty()) {
@@ -223,7 +236,10 @@ bool TableLoad::EndTransfer(std::optional<Error> error) {
 void TableLoad::Conclude() {
   failed_reading_ = first_error_.has_value();
   try {
-    if (!first_error_) Commit();
+    if (!first_error_) {
+      PrepareCommit();
+      commit_->Commit(summary_);
+    }
   } catch (...) {
     first_error_ = Error::Current();
   }
@@ -254,12 +270,29 @@ void TableLoad::End(const std::optional<Error>& error) {
   ++run_.progress->tables_done;
 }
 
-void TableLoad::Commit() {
+bool TableLoad::AwaitsLinked() const { return is_linked_ && commit_ && !first_error_ && !IsUnchanged(); }
+
+std::optional<StagedCommit> TableLoad::BeginLinked() {
+  try {
+    PrepareCommit();
+    return commit_->Complete();
+  } catch (...) {
+    End(Error::Current());
+    return std::nullopt;
+  }
+}
+
+void TableLoad::EndLinked(CommitOutcome outcome) {
+  if (const Error* error = std::get_if<Error>(&outcome)) return End(*error);
+  commit_->Report(std::get<CommitResult>(std::move(outcome)), summary_);
+  End(std::nullopt);
+}
+
+void TableLoad::PrepareCommit() {
   commit_->Verify(capabilities_, choice_.options.verify);
   ThrowIfStopped(choice_.options.session.stop);
   run_.before_commit();
   commit_->request().state = StateText();
-  commit_->Commit(summary_);
 }
 
 void TableLoad::Release() {

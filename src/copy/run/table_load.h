@@ -62,19 +62,27 @@ class TableLoad {
   StateChange NewState() const;
   void EndUnchanged(const std::optional<Error>& error);
 
+  // Whether the table has its rows staged, and waits for `Destination::CommitLinked`. `BeginLinked` gives its
+  // part in that, or nothing if it has failed.
+  bool AwaitsLinked() const;
+  std::optional<StagedCommit> BeginLinked();
+  void EndLinked(CommitOutcome outcome);
+
  private:
+  void RefuseOwnSource();
   // Counts the table's rows, where `ExistingTable::rows` needs that.
   void CountExistingRows();
-  // Stages the keys of the whole table for a merge.
   // Adds to the state what `headrace status` shows of this load, and to the summary its position.
   void PlanRecord();
+  // Stages the keys of the whole table for a merge.
   Transfer& StageSourceKeys();
   // Serves as the `PoolTask::next` of a merge that reviews its keys.
   Transfer* ReviewKeys(const WithSource& with_source);
   // Records the end of a transfer, and returns whether it was the last.
   bool EndTransfer(std::optional<Error> error);
   void Conclude();
-  void Commit();
+  // Verifies the stage, and completes the request.
+  void PrepareCommit();
   std::string StateText() const;
   void End(const std::optional<Error>& error);
   void Release();
@@ -84,6 +92,7 @@ class TableLoad {
   TableSummary summary_;
   int64_t estimated_bytes_ = 0;
   bool failed_reading_ = false;
+  bool is_linked_ = false;
 
   Destination& destination_;  // The run's, with this table's options for files.
   std::unique_ptr<Target> target_;

@@ -62,6 +62,8 @@ void Transfer::Part::Accept(const BatchPtr& batch, std::span<const Unfit> unfit)
       array = RemoveUnfit(ConvertAsPlanned(array, column, stats[index].unfit), setup.destination,
                           stats[index].unfit);
     }
+    if (const std::optional<DeclaredColumn>& declared = column.declared)
+      array = declared->type->Fit(array, declared->arrival, stats[index].unfit);
   }
 
   const SchemaPtr schema = transfer_.Admit(stats);

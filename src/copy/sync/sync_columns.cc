@@ -30,7 +30,8 @@ std::string WhyToRedefine(const std::vector<ColumnPlan>& extended, const std::ve
       return fmt::format("column {} is gone", column.name);
     if (!column.read || has_fixed_columns || !MayHaveOtherType(column, saved, options)) continue;
     const ColumnPlan& wanted = PlanOf(natural, column.read->column.name);
-    if (!SameType(*wanted.type, *column.type))
+    if (column.declared ? wanted.Describe().type != column.Describe().type
+                        : !SameType(*wanted.type, *column.type))
       return fmt::format("column {} is now {}", column.name, wanted.Describe().type);
   }
   return {};

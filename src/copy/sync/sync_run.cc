@@ -241,7 +241,10 @@ std::vector<Range> SyncRun::VersionedRanges() const {
 std::optional<std::string> SyncRun::RetypedColumn() const {
   const std::vector<ColumnPlan>& staged = commit_.rows()->plan();
   for (size_t i = 0; i < staged.size(); ++i) {
-    if (staged[i].replaceable && staged[i].type->id() != plan_.columns[i].type->id()) return staged[i].name;
+    const ColumnPlan& planned = plan_.columns[i];
+    const bool differs = planned.declared ? staged[i].Describe().type != planned.Describe().type
+                                          : staged[i].type->id() != planned.type->id();
+    if (staged[i].replaceable && differs) return staged[i].name;
   }
   return std::nullopt;
 }

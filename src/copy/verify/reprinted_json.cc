@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "api/column_types.h"
 #include "values/array_view.h"
 #include "values/column_builder.h"
 #include "values/parse_value.h"
@@ -54,11 +55,14 @@ bool HasLongNumber(std::string_view json) {
 }
 
 BatchPtr Comparable(const BatchPtr& batch, const Capabilities& destination) {
-  if (!destination.reprints_json) return batch;
+  if (!destination.reprints_json && destination.column_types == nullptr) return batch;
   const Parser append_text = ParserFor(*arrow::utf8());
   arrow::ArrayDataVector arrays = batch->column_data();
-  for (ArrayDataPtr& array : arrays) {
+  for (int column = 0; column < batch->num_columns(); ++column) {
+    ArrayDataPtr& array = arrays[column];
     if (!IsJson(*array->type)) continue;
+    if (!destination.reprints_json && !Declaration::Of(*batch->schema()->field(column)).reprints_json)
+      continue;
     Unfit unfit;
     ColumnBuilder respelled(array->type, unfit);
     for (int64_t row = 0; row < array->length; ++row) {

@@ -136,6 +136,7 @@ std::optional<PoolTask> TableComparison::Look(Relation relation, Source& source,
                                                          .on_unfit = OnUnfit::kNull,
                                                          .new_sink =
                                                              [this](const SchemaPtr&) {
+                                                               RestartSourceDigest();
                                                                return std::make_unique<DigestSink>(
                                                                    source_digest_, capabilities_, files_);
                                                              },
@@ -177,7 +178,8 @@ void TableComparison::NoteColumnsOnOneSide(const Relation& relation, const std::
   const std::shared_ptr<const ColumnProtection>& protection = relation.selection.protection;
   for (const std::string& name : existing_->field_names()) {
     if (own.Has(name) || std::ranges::find(plan, name, &ColumnPlan::name) != plan.end()) continue;
-    if (protection && protection->ExposureOf(name) == Exposure::kExcluded) {
+    const bool is_users = Declaration::Of(*existing_->GetFieldByName(name)).is_users;
+    if (protection && protection->ExposureOf(name) == Exposure::kExcluded && !is_users) {
       summary_.outcome = Outcome::kDifferent;
       notices.push_back(fmt::format("column {} is excluded, but the destination has it", name));
       hint_ = fmt::format("run the copy with the same {}, or drop the column at the destination",
@@ -190,11 +192,31 @@ void TableComparison::NoteColumnsOnOneSide(const Relation& relation, const std::
 
 void TableComparison::FindKeysOfGoneFiles(const std::vector<ColumnPlan>& plan) {
   if (!files_ || !files_->NeedsKeysOfGone(plan)) return;
-  target_->Scan([&](const BatchPtr& batch) {
+  target_->ScanAs(*ScannedSchema(plan), [&](const BatchPtr& batch) {
     ThrowIfStopped(choice_.options.session.stop);
     if (const BatchPtr rows = RowsInScope(batch, scope_); rows->num_rows() > 0)
       files_->AddKeysOfGone(*ComparedColumns(rows));
   });
+}
+
+void TableComparison::RestartSourceDigest() {
+  source_digest_ = {.key = source_digest_.key, .hashed = source_digest_.hashed, .sample = sample_};
+}
+
+// A column that is not compared may hold what no carrier does, so it is not read.
+SchemaPtr TableComparison::ScannedSchema(const std::vector<ColumnPlan>& plan) const {
+  if (capabilities_.column_types == nullptr) return existing_;
+  const OwnColumns own(capabilities_);
+  const SchemaPtr compared = SchemaOf(plan);
+  arrow::FieldVector fields;
+  for (const auto& field : existing_->fields()) {
+    const std::shared_ptr<arrow::Field> planned = compared->GetFieldByName(field->name());
+    const bool is_needed = own.Has(field->name()) || files_.has_value();
+    fields.push_back(planned     ? planned
+                     : is_needed ? field
+                                 : Declaration{.is_unwritten = true}.Field(field->name(), field->type()));
+  }
+  return arrow::schema(std::move(fields));
 }
 
 BatchPtr TableComparison::ComparedColumns(const BatchPtr& rows) const {
@@ -206,7 +228,7 @@ BatchPtr TableComparison::ComparedColumns(const BatchPtr& rows) const {
 TableDigest TableComparison::DigestCopy() {
   TableDigest digest{.key = source_digest_.key, .hashed = source_digest_.hashed, .sample = sample_};
   std::future<void> adding;  // One batch is hashed while the next is read.
-  target_->Scan([&](const BatchPtr& batch) {
+  target_->ScanAs(*ScannedSchema(transfer_->plan()), [&](const BatchPtr& batch) {
     ThrowIfStopped(choice_.options.session.stop);
     if (adding.valid()) adding.get();
     adding = std::async(std::launch::async, [&, batch] {

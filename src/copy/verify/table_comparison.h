@@ -37,6 +37,10 @@ class TableComparison {
   void FindKeysOfGoneFiles(const std::vector<ColumnPlan>& plan);
   BatchPtr ComparedColumns(const BatchPtr& rows) const;
   void Conclude();
+  // Forgets the rows of a reading that is done again, with other carriers.
+  void RestartSourceDigest();
+  // The table's columns, with the carriers of those that are compared.
+  SchemaPtr ScannedSchema(const std::vector<ColumnPlan>& plan) const;
   TableDigest DigestCopy();
   void DescribeDifference(const TableDigest& copy);
 

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "database/rows/row_statements.h"
+
+namespace headrace::database {
+
+// Removes rows of a table so that no cascade fires: a row is deleted only while nothing refers to it. The
+// arguments outlive it.
+class GuardedRemoval {
+ public:
+  GuardedRemoval(const RowStatements& statements, const LiveTable& table);
+
+  // Removes those of the rows that nothing refers to, and returns their number.
+  int64_t RemoveUnreferenced(const RowFilter& rows) const;
+  // Removes the others, once their children have been deleted or moved. Throws kValue if any has a child that
+  // the server would delete or change. The server itself refuses for other children.
+  int64_t RemoveRest(const RowFilter& rows) const;
+  // Deletes rows even if the request keeps those that are gone. It refuses as `RemoveRest` does.
+  void DeleteAll(const RowFilter& rows) const;
+
+ private:
+  bool Any(const RowFilter& rows) const;
+  void RefuseCascades(const RowFilter& rows) const;
+  // A condition that `old` has a child.
+  std::string HasChild(const ForeignKey& key) const;
+
+  const RowStatements& statements_;
+  const LiveTable& table_;
+  std::vector<ForeignKey> children_;  // The keys that refer to the table.
+};
+
+}  // namespace headrace::database
