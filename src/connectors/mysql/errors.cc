@@ -135,6 +135,12 @@ Error LostConnection(std::string_view cause) {
   return {ErrorKind::kConnection, fmt::format("lost the connection to MySQL: {}", cause), kRestartHint};
 }
 
+Error LostDeadlock() {
+  return Error(ErrorKind::kTimeout, "the server rolled back the transaction to end a deadlock (error 1213)",
+               "run again when fewer sessions write to the table")
+      .WithCode("1213");
+}
+
 void ThrowDamaged(std::string_view what) {
   throw Error(ErrorKind::kSource, fmt::format("the server's answer is damaged: {}", what),
               "check any proxy between Headrace and MySQL, then run again");

@@ -28,6 +28,8 @@ inline constexpr std::string_view kValueOverPacketSize = "1301";
 Error StatementError(int number, std::string_view message);
 Error ConnectError(int number, std::string_view message, std::string_view address);
 Error LostConnection(std::string_view cause);
+// The kTimeout of a transaction that the server has rolled back to end a deadlock.
+Error LostDeadlock();
 
 // Throws the error for bytes that no server would send.
 [[noreturn]] void ThrowDamaged(std::string_view what);

@@ -113,8 +113,9 @@ void Login::Configure() {
   }
   const unsigned protocol = settings_.socket.empty() ? MYSQL_PROTOCOL_TCP : MYSQL_PROTOCOL_SOCKET;
   mysql_optionsv(session_, MYSQL_OPT_PROTOCOL, &protocol);
-  const unsigned off = 0;
-  mysql_optionsv(session_, MYSQL_OPT_LOCAL_INFILE, &off);
+  // The library only announces this. It runs no statement, so it never opens a file for the server.
+  const unsigned loads_rows = settings_.loads_rows ? 1 : 0;
+  mysql_optionsv(session_, MYSQL_OPT_LOCAL_INFILE, &loads_rows);
   mysql_optionsv(session_, MYSQL_SET_CHARSET_NAME, "utf8mb4");
   mysql_optionsv(session_, MYSQL_OPT_CONNECT_ATTR_ADD, "program_name", settings_.program_name.c_str());
   mysql_optionsv(session_, MYSQL_PLUGIN_DIR, PluginFolder().c_str());

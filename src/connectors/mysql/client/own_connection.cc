@@ -14,7 +14,6 @@
 #include "base/strings.h"
 #include "connectors/mysql/client/login.h"
 #include "connectors/mysql/dialect/session.h"
-#include "connectors/mysql/protocol/wire_connection.h"
 
 namespace headrace::mysql {
 namespace {
@@ -139,20 +138,24 @@ class OwnTransport final : public Transport {
 
 }  // namespace
 
+std::unique_ptr<WireConnection> OpenConnection(const Settings& settings, const SessionOptions& options) {
+  auto transport = std::make_unique<OwnTransport>(settings, options.stop);
+  OwnTransport& own = *transport;
+  auto connection = std::make_unique<WireConnection>(std::move(transport), options);
+  try {
+    // The login could name only the character set's old collation. This gives the server's own default.
+    connection->Execute("SET NAMES utf8mb4");
+    own.Identify(*connection);
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::kSource) RefuseUnsupportedProduct(*connection);
+    throw;
+  }
+  return connection;
+}
+
 ConnectionFactory ConnectionsTo(const Location& location) {
   return [settings = Settings::Of(location)](const SessionOptions& options) -> std::unique_ptr<Connection> {
-    auto transport = std::make_unique<OwnTransport>(settings, options.stop);
-    OwnTransport& own = *transport;
-    auto connection = std::make_unique<WireConnection>(std::move(transport), options);
-    try {
-      // The login could name only the character set's old collation. This gives the server's own default.
-      connection->Execute("SET NAMES utf8mb4");
-      own.Identify(*connection);
-    } catch (const Error& error) {
-      if (error.kind() == ErrorKind::kSource) RefuseUnsupportedProduct(*connection);
-      throw;
-    }
-    return connection;
+    return OpenConnection(settings, options);
   };
 }
 

@@ -26,6 +26,7 @@ struct Settings {
   std::string key_file;
   std::string program_name;
   std::chrono::seconds connect_timeout{};
+  bool loads_rows = false;  // The session may run LOAD DATA LOCAL. No location sets this.
 
   // Throws kUsage for a setting that is unknown or wrong.
   static Settings Of(const Location& location);

@@ -16,13 +16,17 @@ constexpr int64_t kLargestRow = int64_t{1} << 31;
 
 std::string PacketBuffer::Frame(std::string_view command) {
   std::string framed;
-  sequence_ = 0;
+  StartCommand();
   for (int64_t size = kLongest; size == kLongest; command.remove_prefix(size)) {
     size = std::min<int64_t>(std::ssize(command), kLongest);
-    const auto header = static_cast<uint32_t>(size | int64_t{sequence_++} << 24);
-    framed.append(reinterpret_cast<const char*>(&header), kHeader).append(command.substr(0, size));
+    framed.append(NextHeader(size)).append(command.substr(0, size));
   }
   return framed;
+}
+
+std::string PacketBuffer::NextHeader(int64_t size) {
+  const auto header = static_cast<uint32_t>(size | int64_t{sequence_++} << 24);
+  return {reinterpret_cast<const char*>(&header), kHeader};
 }
 
 std::span<char> PacketBuffer::Room() {

@@ -15,8 +15,13 @@ namespace headrace::mysql {
 // sequence number; one of the greatest length goes on in the next.
 class PacketBuffer {
  public:
+  static constexpr int64_t kLongest = 0xFF'FFFF;
+
   // The bytes to send for a command. Its answer is expected next.
   std::string Frame(std::string_view command);
+  // For a sender that does not copy: starts a command, and gives the header of each packet in turn.
+  void StartCommand() { sequence_ = 0; }
+  std::string NextHeader(int64_t size);
 
   // Where to receive. Ends the life of the packets taken so far.
   std::span<char> Room();
@@ -38,7 +43,6 @@ class PacketBuffer {
 
  private:
   static constexpr int64_t kHeader = 4;
-  static constexpr int64_t kLongest = 0xFF'FFFF;
 
   std::optional<std::string_view> TakeUnusual();
 

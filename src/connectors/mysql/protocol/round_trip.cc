@@ -2,16 +2,31 @@
 
 #include <poll.h>
 
+#include <algorithm>
+
 namespace headrace::mysql {
 
 RoundTrip::RoundTrip(Transport& transport, PacketBuffer& packets, const SessionOptions& options)
     : transport_(transport), packets_(packets), waiter_(transport.socket()), clock_(options) {}
 
-void RoundTrip::Send(std::string_view command) {
-  const std::string framed = packets_.Frame(command);
-  for (std::string_view rest = framed;;) {
-    rest.remove_prefix(transport_.Send(rest));
-    if (rest.empty()) return;
+void RoundTrip::Send(std::string_view command) { Put(packets_.Frame(command)); }
+
+void RoundTrip::SendMore(std::string_view head, std::string_view body) {
+  for (int64_t size = PacketBuffer::kLongest; size == PacketBuffer::kLongest; head = {}) {
+    size = std::min<int64_t>(std::ssize(head) + std::ssize(body), PacketBuffer::kLongest);
+    const std::string_view part = body.substr(0, size - head.size());
+    Put(packets_.NextHeader(size).append(head));
+    if (!part.empty()) Put(part);
+    body.remove_prefix(part.size());
+  }
+}
+
+void RoundTrip::Put(std::string_view bytes) {
+  for (;;) {
+    const size_t sent = transport_.Send(bytes);
+    bytes.remove_prefix(sent);
+    if (bytes.empty()) return;
+    if (sent > 0) continue;  // TLS takes one record at a time.
     clock_.Heard();
     while (!AwaitSocket(transport_.socket(), POLLOUT)) {
       // Half a command cannot be taken back.

@@ -19,6 +19,8 @@ class RoundTrip {
   RoundTrip(Transport& transport, PacketBuffer& packets, const SessionOptions& options);
 
   void Send(std::string_view command);
+  // Sends the next message of the current command: a short head, and a body that is not copied.
+  void SendMore(std::string_view head, std::string_view body);
   // The next packet. If it has to wait, that ends the life of earlier packets.
   std::string_view Next();
 
@@ -30,6 +32,7 @@ class RoundTrip {
   void StartDraining(std::chrono::milliseconds timeout) { drain_until_ = clock_.age() + timeout; }
 
  private:
+  void Put(std::string_view bytes);
   void Receive();
 
   Transport& transport_;

@@ -23,6 +23,7 @@ constexpr char kNullText = '\xFB';  // Also starts a request for a local file.
 constexpr char kEnd = '\xFE';
 constexpr char kError = '\xFF';
 constexpr uint64_t kMoreResults = 8;
+constexpr uint64_t kDeadlock = 1213;
 constexpr uint64_t kProgressReport = 0xFFFF;
 constexpr std::chrono::milliseconds kDrainTimeout{2000};
 
@@ -47,19 +48,34 @@ TextRow TextRowOf(std::string_view packet, size_t width) {
 // given up at any point and leave the session usable.
 class WireConnection::Statement {
  public:
-  explicit Statement(WireConnection& connection)
-      : connection_(connection),
-        round_trip_(*connection.transport_, connection.packets_, connection.options_) {}
+  Statement(WireConnection& connection, const SessionOptions& limits)
+      : connection_(connection), round_trip_(*connection.transport_, connection.packets_, limits) {}
 
   const std::vector<Field>& fields() const { return fields_; }
-  bool warned() const { return warned_; }
+  const Outcome& outcome() const { return outcome_; }
 
   void Query(const std::string& sql) { Start(kQuery + sql, Expect::kResult); }
 
-  void Prepare(const std::string& query) {
-    Start(kPrepare + query, Expect::kPrepared);
+  void Post(std::string_view start, std::string_view rest) {
+    connection_.packets_.StartCommand();
+    round_trip_.SendMore(kQuery + std::string(start), rest);
+  }
+  void StartLoad(const std::string& sql) {
+    Start(kQuery + sql, Expect::kFileRequest);
+    SkipRows();
+  }
+  void SendLoaded(std::string_view part) { round_trip_.SendMore({}, part); }
+  // Takes over a statement that was sent earlier.
+  void Resume() { expect_ = Expect::kResult; }
+
+  void SkipRows() {
     while (NextRow()) {
     }
+  }
+
+  void Prepare(const std::string& query) {
+    Start(kPrepare + query, Expect::kPrepared);
+    SkipRows();
     if (has_parameters_) {
       throw Error(ErrorKind::kUsage, "the SQL holds a ? that stands for no value", "write the value there");
     }
@@ -94,11 +110,11 @@ class WireConnection::Statement {
   // Gives up the statement. False if the session cannot be used again.
   bool Abandon() noexcept {
     if (expect_ != Expect::kNothing) connection_.transport_->Interrupt();
+    if (expect_ == Expect::kFileRequest) return false;
     round_trip_.StartDraining(kDrainTimeout);
     try {
       try {
-        while (NextRow()) {
-        }
+        SkipRows();
       } catch (const Error&) {
         if (expect_ != Expect::kNothing) return false;
       }
@@ -110,7 +126,7 @@ class WireConnection::Statement {
   }
 
  private:
-  enum class Expect { kNothing, kPrepared, kParameters, kResult, kFields, kRows };
+  enum class Expect { kNothing, kPrepared, kParameters, kResult, kFields, kRows, kFileRequest };
 
   void Start(const std::string& command, Expect answer) {
     expect_ = answer;
@@ -145,6 +161,10 @@ class WireConnection::Statement {
         if (!IsEnd(packet)) return true;
         TakeEnd(packet);
         break;
+      case Expect::kFileRequest:
+        if (packet[0] != kNullText) throw LostConnection("the server did not ask for the rows of a load");
+        expect_ = Expect::kNothing;
+        break;
       case Expect::kNothing: break;
     }
     return false;
@@ -156,6 +176,7 @@ class WireConnection::Statement {
     if (number == kProgressReport) return;
     if (reader.rest().starts_with('#')) reader.Take(6);
     expect_ = Expect::kNothing;
+    if (number == kDeadlock && connection_.outlives_deadlocks_) throw LostDeadlock();
     throw StatementError(static_cast<int>(number), reader.rest());
   }
 
@@ -175,9 +196,10 @@ class WireConnection::Statement {
     PacketReader reader(packet);
     width_ = reader.Length();
     if (width_ == 0) {
-      reader.Length();  // Rows affected.
+      outcome_.affected_rows = static_cast<int64_t>(reader.Length());
       reader.Length();  // The last id made.
       EndResult(reader.Integer(2));
+      outcome_.warnings = static_cast<int64_t>(reader.Integer(2));
       return;
     }
     // MariaDB may say that the columns are still those of the prepared statement.
@@ -188,7 +210,7 @@ class WireConnection::Statement {
 
   void TakeEnd(std::string_view packet) {
     PacketReader reader(packet.substr(1));
-    warned_ = reader.Integer(2) > 0;
+    outcome_.warnings = static_cast<int64_t>(reader.Integer(2));
     EndResult(reader.Integer(2));
   }
 
@@ -204,26 +226,25 @@ class WireConnection::Statement {
   std::vector<Field> fields_;
   std::string prepared_;  // The statement's id, as it is sent.
   bool has_parameters_ = false;
-  bool warned_ = false;
+  Outcome outcome_;
 };
 
 WireConnection::WireConnection(std::unique_ptr<Transport> transport, SessionOptions options)
     : transport_(std::move(transport)), options_(std::move(options)) {}
 
 template <typename Use>
-void WireConnection::Run(Use use) {
-  ThrowIfStopped(options_.stop);
+void WireConnection::Run(Use use, const SessionOptions& limits) {
+  ThrowIfStopped(limits.stop);
   if (lost_) throw LostConnection("it was closed after an earlier failure");
-  Statement statement(*this);
+  Statement statement(*this, limits);
   try {
     use(statement);
     statement.Finish();
   } catch (...) {
     const bool is_lost = Error::Current().kind() == ErrorKind::kConnection;
-    lost_ = is_lost || !statement.Abandon();
     // Whoever lent the socket must not take the rest of an answer for that of its next statement.
-    if (lost_) shutdown(transport_->socket(), SHUT_RDWR);
-    if (is_lost) ThrowIfStopped(options_.stop);
+    if (is_lost || !statement.Abandon()) Close();
+    if (is_lost) ThrowIfStopped(limits.stop);
     throw;
   }
 }
@@ -235,6 +256,51 @@ TextRows WireConnection::Execute(const std::string& sql) {
     while (const auto row = statement.NextRow()) rows.push_back(TextRowOf(*row, statement.fields().size()));
   });
   return rows;
+}
+
+Outcome WireConnection::Change(const std::string& sql) {
+  Outcome outcome;
+  Run([&](Statement& statement) {
+    statement.Query(sql);
+    statement.SkipRows();
+    outcome = statement.outcome();
+  });
+  return outcome;
+}
+
+void WireConnection::ExecuteToTheEnd(const std::string& sql) {
+  const auto run = [&](Statement& statement) {
+    statement.Query(sql);
+    statement.SkipRows();
+  };
+  Run(run, {.stall_timeout = options_.stall_timeout});
+}
+
+void WireConnection::Post(std::string_view start, std::string_view rest) {
+  Run([&](Statement& statement) { statement.Post(start, rest); });
+}
+
+void WireConnection::StartLoad(const std::string& sql) {
+  Run([&](Statement& statement) { statement.StartLoad(sql); });
+}
+
+void WireConnection::SendLoaded(std::string_view part) {
+  Run([&](Statement& statement) { statement.SendLoaded(part); });
+}
+
+Outcome WireConnection::Collect() {
+  Outcome outcome;
+  Run([&](Statement& statement) {
+    statement.Resume();
+    statement.SkipRows();
+    outcome = statement.outcome();
+  });
+  return outcome;
+}
+
+void WireConnection::Close() noexcept {
+  lost_ = true;
+  shutdown(transport_->socket(), SHUT_RDWR);
 }
 
 // The server gives a text column's own collation only while it converts no results.
@@ -276,7 +342,7 @@ void WireConnection::Read(const ReadRequest& request, BatchLimits limits, const 
     if (!row) return;
     RowDecoder decoder(statement.fields(), request.columns, batch);
     for (; row; row = statement.Feed(decoder)) decoder.Add(*row);
-    warned = statement.warned();
+    warned = statement.outcome().warnings > 0;
   });
   if (warned) RequireWholeValues(*this);
   batch.Flush();
