@@ -1,5 +1,5 @@
 find_library(MARIADB_LIBRARY mariadb PATH_SUFFIXES mariadb REQUIRED)
 find_path(MARIADB_INCLUDE mysql.h PATH_SUFFIXES mariadb REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
-headrace_library(mysql headrace_client_common headrace_source ${MARIADB_LIBRARY} OpenSSL::SSL ${CMAKE_DL_LIBS})
+headrace_library(mysql headrace_client_common headrace_database headrace_source ${MARIADB_LIBRARY} OpenSSL::SSL ${CMAKE_DL_LIBS})
 target_include_directories(headrace_mysql SYSTEM PRIVATE ${MARIADB_INCLUDE})

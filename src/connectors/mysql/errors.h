@@ -17,6 +17,7 @@ inline constexpr std::string_view kSessionMark = "headrace_session";
 namespace code {
 inline constexpr std::string_view kNoDatabasePrivilege = "1044";
 inline constexpr std::string_view kUnknownColumn = "1054";
+inline constexpr std::string_view kDuplicateKey = "1062";
 inline constexpr std::string_view kTableNotLocked = "1100";
 inline constexpr std::string_view kNoTablePrivilege = "1142";
 inline constexpr std::string_view kNoColumnPrivilege = "1143";

@@ -1,10 +1,20 @@
 #include "connectors/mysql/mysql.h"
 
 #include "connectors/mysql/client/own_connection.h"
+#include "connectors/mysql/destination/system.h"
 #include "connectors/mysql/diagnostics.h"
 #include "connectors/mysql/dialect/source.h"
+#include "database/warehouse.h"
+#include "warehouse/destination.h"
 
 namespace headrace {
+namespace {
+
+std::unique_ptr<Warehouse> OpenWarehouse(const Location& location, const SessionOptions& options) {
+  return database::NewWarehouse(mysql::OpenSystem(location, options), options);
+}
+
+}  // namespace
 
 Connector MySqlConnector() {
   return {.name = "MySQL",
@@ -14,6 +24,12 @@ Connector MySqlConnector() {
                 return mysql::OpenSource(mysql::ConnectionsTo(location), mysql::ValueFormat::kBinary,
                                          options);
               },
+          .open_destination =
+              [](const Location& location, const DestinationOptions& options) {
+                return WarehouseDestination(OpenWarehouse(location, SessionFor(options)), options);
+              },
+          .open_warehouse = OpenWarehouse,
+          .is_operational = true,
           .diagnose = mysql::Diagnose};
 }
 

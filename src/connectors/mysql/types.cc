@@ -136,7 +136,7 @@ Column ColumnOf(std::string name, std::string_view type, std::string_view charac
   const Family text = converts                   ? Family::kText
                       : character_set == "ascii" ? Family::kAscii
                                                  : Family::kOtherText;
-  column.native = meaning.family == Family::kOtherText ? text : meaning.family;
+  column.native = NativeType{.family = meaning.family == Family::kOtherText ? text : meaning.family};
   column.type = meaning.unsigned_type && rest.find("unsigned") != std::string_view::npos
                     ? meaning.unsigned_type
                     : meaning.type;
@@ -162,7 +162,7 @@ std::string_view CharacterSetOf(int64_t collation) {
   return is({11, 65}) ? "ascii" : "";
 }
 
-Family FamilyOf(const Column& column) { return std::any_cast<Family>(column.native); }
+Family FamilyOf(const Column& column) { return std::any_cast<const NativeType&>(column.native).family; }
 
 std::string SelectExpression(const ColumnRead& read, ValueFormat values, bool mariadb) {
   const std::string& value = read.column.expression;

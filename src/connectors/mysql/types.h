@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -11,7 +12,7 @@ namespace headrace::mysql {
 // The byte that is put before the stored bytes of a text that has no Unicode form. No UTF-8 has this byte.
 inline constexpr char kUnmappedMark = '\xFF';
 
-// What decides how a column is selected. It is the `Column::native` of this dialect.
+// What decides how a column is selected.
 enum class Family : uint8_t {
   kNumber,
   kFloat,
@@ -24,6 +25,15 @@ enum class Family : uint8_t {
   kTimestamp,
   kGeometry,
   kOther
+};
+
+// The `Column::native` of this dialect.
+struct NativeType {
+  Family family = Family::kOther;
+  // The column's `source_type` is the catalog's, with all its sizes. Only then are the other fields known.
+  bool is_declared = false;
+  std::string collation;
+  std::optional<uint32_t> srid;
 };
 
 // The form in which a kind of connection takes values.

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "api/scratch_space.h"
+#include "api/warehouse_dialect.h"
 #include "base/strings.h"
 #include "connectors/mysql/errors.h"
 
@@ -27,6 +29,10 @@ TextRows InSchema(const std::string& schema, TextRows rows) {
 
 bool IsView(const std::optional<std::string>& table_type) {
   return table_type.value_or("").ends_with("VIEW");
+}
+
+bool IsOwnTable(std::string_view name) {
+  return name == kLedgerBesideTables || name.starts_with(kStagingPrefix) || IsScratchName(name);
 }
 
 // The catalog lists neither temporary tables nor those that the user may not read. For the latter, the
@@ -69,6 +75,7 @@ std::vector<TableInfo> ListTables(Connection& connection, const ServerFacts& ser
                     "SELECT TABLE_SCHEMA, TABLE_NAME, TABLE_TYPE, TABLE_ROWS FROM information_schema.TABLES "
                     "WHERE TABLE_SCHEMA {} AND TABLE_TYPE <> 'SEQUENCE' ORDER BY 1, 2",
                     schemas)))) {
+    if (IsOwnTable(NameIn(row).name)) continue;
     const bool is_view = IsView(row.at(2));
     tables.push_back({.name = NameIn(row),
                       .kind = is_view ? "view" : "table",
@@ -103,10 +110,14 @@ std::map<TableName, TableFacts> AskTableFacts(Connection& connection, std::span<
 
 std::vector<Relation> DescribeTables(Connection& connection, std::span<const TableName> tables) {
   std::map<TableName, Relation> listed;
-  for (const TextRow& row : AskAbout(connection, tables, "COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME",
-                                     "COLUMNS", "ORDER BY ORDINAL_POSITION")) {
-    listed[NameIn(row)].columns.push_back(
+  for (const TextRow& row : AskAbout(
+           connection, tables, "COLUMN_NAME, COLUMN_TYPE, CHARACTER_SET_NAME, COLLATION_NAME, IS_NULLABLE",
+           "COLUMNS", "ORDER BY ORDINAL_POSITION")) {
+    Column& column = listed[NameIn(row)].columns.emplace_back(
         ColumnOf(row.at(2).value_or(""), row.at(3).value_or(""), row.at(4).value_or("")));
+    column.native =
+        NativeType{.family = FamilyOf(column), .is_declared = true, .collation = row.at(5).value_or("")};
+    column.not_null = row.at(6) == "NO";
   }
   for (const TextRow& row : AskAbout(connection, tables, "COLUMN_NAME", "STATISTICS",
                                      "AND INDEX_NAME = 'PRIMARY' ORDER BY SEQ_IN_INDEX")) {

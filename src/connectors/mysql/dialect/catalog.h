@@ -25,7 +25,8 @@ struct TableFacts {
 TextRows AskAbout(Connection& connection, std::span<const TableName> tables, std::string_view list,
                   std::string_view view, std::string_view rest = "");
 
-// The tables of the session's database, or without one, of all databases but the system's.
+// The tables of the session's database, or without one, of all databases but the system's. Headrace's own
+// are left out.
 std::vector<TableInfo> ListTables(Connection& connection, const ServerFacts& server);
 
 std::optional<TableName> FindTable(Connection& connection, const ServerFacts& server,

@@ -12,6 +12,7 @@
 #include "connectors/mysql/dialect/transactions.h"
 #include "connectors/mysql/errors.h"
 #include "source/named_tables.h"
+#include "source/unless_refused.h"
 
 namespace headrace::mysql {
 namespace {
@@ -65,13 +66,6 @@ MySqlDialect::MySqlDialect(std::shared_ptr<SnapshotConnections> connections, Val
       split_by_hand_(options.split_by_hand),
       guest_(guest) {}
 
-// A TIMESTAMP's expression is in UTC, and has no zone.
-std::string MySqlDialect::Literal(std::string_view text, const arrow::DataType& type) const {
-  constexpr std::string_view kUtc = "+00:00";
-  if (type.id() == arrow::Type::TIMESTAMP && text.ends_with(kUtc)) text.remove_suffix(kUtc.size());
-  return SqlText::Literal(text, type);
-}
-
 // The line break ends a # comment.
 std::string MySqlDialect::Derived(const std::string& query, std::span<const std::string> names) const {
   std::string kept = query + '\n';
@@ -115,6 +109,8 @@ std::vector<Relation> MySqlDialect::DescribeTables(Connection& connection,
     if (read_whole_.contains(tables[i]))
       connection.Execute(fmt::format("SELECT * FROM {} LIMIT 0", relation.from));
     const TableFacts& facts = tables_[tables[i]];
+    // What the catalog says of a view's NULLs is only the optimizer's belief.
+    for (Column& column : relation.columns) column.not_null &= !facts.is_view;
     relation.estimated_rows = facts.rows;
     relation.estimated_bytes = facts.bytes;
     if (!facts.engine.empty() && !facts.has_snapshots()) {
@@ -151,6 +147,13 @@ Provenance MySqlDialect::ProvenanceOf(Connection& connection, std::span<const Ta
 
 std::string MySqlDialect::ContextOf(Connection& connection, const std::string& sql) {
   return mysql::ContextOf(connection, sql, syntax());
+}
+
+bool MySqlDialect::SeesMark(Connection& connection, const std::string& mark) {
+  if (server_->product != Product::kMySql) return false;
+  const std::optional<TextRows> holder = UnlessRefused(
+      [&] { return connection.Execute(fmt::format("SELECT IS_USED_LOCK({})", QuoteText(mark))); });
+  return holder && holder->at(0).at(0).has_value();
 }
 
 Activity MySqlDialect::CurrentActivity(Connection& connection) {

@@ -11,22 +11,19 @@
 #include "connectors/mysql/dialect/shared_snapshot.h"
 #include "connectors/mysql/dialect/snapshot_connections.h"
 #include "connectors/mysql/dialect/spatial.h"
+#include "connectors/mysql/dialect/sql_text.h"
 #include "connectors/mysql/dialect/views.h"
 
 namespace headrace::mysql {
 
 // The dialect of MySQL and MariaDB. Its connections must come from `connections`.
-class MySqlDialect final : public Dialect {
+class MySqlDialect final : public Dialect, public MySqlText {
  public:
   // A `guest` reads within a transaction that the connection's owner has open, and never ends it.
   MySqlDialect(std::shared_ptr<SnapshotConnections> connections, ValueFormat values,
                const SourceOptions& options, bool guest);
 
   SqlSyntax syntax() const override { return server_->syntax(); }
-  std::string Quote(std::string_view name) const override { return QuoteName(name); }
-  std::string Quote(const TableName& table) const override { return QuoteTable(table); }
-  std::string TextLiteral(std::string_view text) const override { return QuoteText(text); }
-  std::string Literal(std::string_view text, const arrow::DataType& type) const override;
   std::string Derived(const std::string& query, std::span<const std::string> names) const override;
   std::string IsNoTime(const Column& column) const override;
   std::string SelectExpression(const ColumnRead& read) const override;
@@ -38,6 +35,7 @@ class MySqlDialect final : public Dialect {
   void CompleteRelation(Relation& relation) override;
   Provenance ProvenanceOf(Connection& connection, std::span<const TableName> tables) override;
   std::string ContextOf(Connection& connection, const std::string& sql) override;
+  bool SeesMark(Connection& connection, const std::string& mark) override;
   Activity CurrentActivity(Connection& connection) override;
 
   void StartSession(Connection& connection, const SessionOptions& options) const override;

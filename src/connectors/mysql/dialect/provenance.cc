@@ -36,6 +36,7 @@ class Tracer {
 
   void Add(const ReachedTable& reached) {
     const TableName& table = reached.name;
+    provenance_.tables.push_back(table);
     const TextRows columns = About(
         table, "COLUMN_NAME, COLUMN_TYPE, COLUMN_DEFAULT, COLLATION_NAME, IS_NULLABLE, GENERATION_EXPRESSION",
         "COLUMNS", "ORDER BY ORDINAL_POSITION");

@@ -96,18 +96,6 @@ std::vector<std::string> HelpfulSettings(const ServerFacts& server, const Sessio
   return settings;
 }
 
-// Makes those of the settings that the server takes. Under STRICT_ALL_TABLES it refuses a value above an
-// administrator's maximum, and otherwise it takes that maximum.
-void SetEach(Connection& connection, const ServerFacts& server, const std::vector<std::string>& settings) {
-  const auto try_set = [&](const std::string& setting) {
-    return UnlessRefused([&] { return connection.Execute("SET SESSION " + setting); }).has_value();
-  };
-  const bool is_relaxed =
-      server.sql_mode.find("STRICT_ALL_TABLES") != std::string::npos && try_set("sql_mode = ''");
-  for (const std::string& setting : settings) try_set(setting);
-  if (is_relaxed) connection.Execute("SET SESSION sql_mode = " + QuoteText(server.sql_mode));
-}
-
 // An administrator's maximum takes the place of a longer limit, and would end statements early. It allows no
 // limit at all, which leaves the timeout to the client. MariaDB has no such maximum.
 void DropShortenedLimit(Connection& connection, const ServerFacts& server, milliseconds query_timeout) {
@@ -119,6 +107,18 @@ void DropShortenedLimit(Connection& connection, const ServerFacts& server, milli
 }
 
 }  // namespace
+
+// Under STRICT_ALL_TABLES the server refuses a value above an
+// administrator's maximum, and otherwise it takes that maximum.
+void SetEach(Connection& connection, const ServerFacts& server, const std::vector<std::string>& settings) {
+  const auto try_set = [&](const std::string& setting) {
+    return UnlessRefused([&] { return connection.Execute("SET SESSION " + setting); }).has_value();
+  };
+  const bool is_relaxed =
+      server.sql_mode.find("STRICT_ALL_TABLES") != std::string::npos && try_set("sql_mode = ''");
+  for (const std::string& setting : settings) try_set(setting);
+  if (is_relaxed) connection.Execute("SET SESSION sql_mode = " + QuoteText(server.sql_mode));
+}
 
 ServerFacts StartSession(Connection& connection, const SessionOptions& options, ValueFormat values) {
   if (!options.init_statements.empty()) RunInitStatements(connection, options);

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "api/connection.h"
 #include "connectors/mysql/dialect/product.h"
@@ -39,6 +40,9 @@ struct ServerFacts {
 // Runs the init statements, and takes away the limits that could cut a result short or end a long copy.
 // `headrace._drivers.mysql` lists the variables that this sets, to give them back on a borrowed connection.
 ServerFacts StartSession(Connection& connection, const SessionOptions& options, ValueFormat values);
+
+// Makes those of the settings that the server takes.
+void SetEach(Connection& connection, const ServerFacts& server, const std::vector<std::string>& settings);
 
 // A condition that is true in a session that `StartSession` prepared on that server, and fails in any other.
 // An empty identity stands for any server.

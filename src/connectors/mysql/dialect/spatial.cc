@@ -83,7 +83,9 @@ void SpatialColumns::Complete(Relation& relation, const ServerFacts& server, con
     if (FamilyOf(column) != Family::kGeometry || column.exposure != Exposure::kClear) continue;
     std::optional<int64_t> found =
         KnowsReferences(server) ? DeclaredSrid(relation, column, connection) : std::nullopt;
-    if (!found) {
+    if (found) {
+      std::any_cast<NativeType&>(column.native).srid = static_cast<uint32_t>(*found);
+    } else {
       found = IntegerIn(
           FirstValue(relation, column, fmt::format("ST_SRID({})", column.expression), dialect, connection));
     }

@@ -108,9 +108,10 @@ void ParseAscii(std::string_view bytes, ColumnBuilder& out) {
 
 // A parser that checks text. Null unless the column may hold characters that have no Unicode form.
 Parser CheckingParser(const ColumnRead& read) {
-  const auto* family = std::any_cast<Family>(&read.column.native);
-  if (family == nullptr || read.type->id() != arrow::Type::STRING) return nullptr;
-  return *family == Family::kAscii ? ParseAscii : *family == Family::kOtherText ? ParseMarked : nullptr;
+  const auto* native = std::any_cast<NativeType>(&read.column.native);
+  if (native == nullptr || read.type->id() != arrow::Type::STRING) return nullptr;
+  if (native->family == Family::kAscii) return ParseAscii;
+  return native->family == Family::kOtherText ? ParseMarked : nullptr;
 }
 
 Decoder Parsing(Parser parse) {

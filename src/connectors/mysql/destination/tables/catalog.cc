@@ -1,0 +1,79 @@
+#include "connectors/mysql/destination/tables/catalog.h"
+
+#include <fmt/format.h>
+#include <simdutf.h>
+
+#include "api/warehouse_dialect.h"
+#include "connectors/mysql/destination/tables/describe.h"
+#include "connectors/mysql/dialect/catalog.h"
+#include "connectors/mysql/errors.h"
+
+namespace headrace::mysql {
+
+std::optional<database::LiveTable> ServerCatalog::Describe(Connection& connection,
+                                                           const TableName& table) const {
+  return DescribeTable(connection, table, server_, types_, rights_);
+}
+
+std::vector<TableName> ServerCatalog::ListStartingWith(Connection& connection, const std::string& schema,
+                                                       std::string_view prefix) const {
+  std::vector<TableName> tables;
+  for (const TextRow& row : connection.Execute(fmt::format(
+           "SELECT TABLE_NAME FROM information_schema.TABLES WHERE TABLE_SCHEMA = {} AND TABLE_NAME LIKE {}",
+           QuoteText(schema), QuoteText(fmt::format("{}%", prefix))))) {
+    if (std::string name = row.at(0).value_or(""); name.starts_with(prefix))
+      tables.push_back({schema, std::move(name)});
+  }
+  return tables;
+}
+
+bool ServerCatalog::HasSchema(Connection& connection, const std::string& schema) const {
+  const TextRows rows = connection.Execute(
+      "SELECT SCHEMA_NAME FROM information_schema.SCHEMATA WHERE SCHEMA_NAME = " + QuoteText(schema));
+  return std::ranges::any_of(
+      rows, [&](const TextRow& row) { return server_.folds_table_names || row.at(0) == schema; });
+}
+
+std::string ServerCatalog::FaultOfName(const std::string& name) const {
+  constexpr size_t kLongestName = 64;
+  if (name.empty()) return "is empty";
+  if (simdutf::count_utf8(name.data(), name.size()) > kLongestName) return "is longer than 64 characters";
+  if (std::string_view(" \t\n\r\v\f").find(name.back()) != std::string_view::npos) return "ends with a blank";
+  if (name.find('\0') != std::string::npos) return "holds a NUL";
+  const auto starts_four_bytes = [](unsigned char byte) { return byte >= 0xF0; };
+  return std::ranges::any_of(name, starts_four_bytes) ? "holds a character beyond U+FFFF" : "";
+}
+
+void ServerCatalog::RequireCreate(Connection& connection, const std::string& schema) const {
+  rights_.RequireLoads(connection, schema);
+}
+
+// What staging takes covers every table of the database.
+void ServerCatalog::RequireRows(Connection& connection, const database::LiveTable& table,
+                                const database::RowRights& /*rights*/) const {
+  rights_.RequireLoads(connection, table.name.schema);
+}
+
+database::LedgerPlace ServerCatalog::FindLedger(Connection& connection, const std::string& schema,
+                                                bool writes) const {
+  if (writes) rights_.RequireLoads(connection, schema);
+  const TableName ledger{schema, std::string(kLedgerBesideTables)};
+  return {.name = ledger, .exists = !AskAbout(connection, {&ledger, 1}, "1", "TABLES").empty()};
+}
+
+std::vector<TableName> ServerCatalog::ListLedgers(Connection& connection) const {
+  const database::LedgerPlace place = FindLedger(connection, server_.database, /*writes=*/false);
+  return place.exists ? std::vector{place.name} : std::vector<TableName>{};
+}
+
+bool ServerCatalog::TryLock(Connection& transaction, const std::string& name) const {
+  return transaction.Execute(fmt::format("SELECT GET_LOCK({}, 0)", QuoteText(name))).at(0).at(0) == "1";
+}
+
+void ServerCatalog::Unlock(Connection& connection, const std::string& name) const {
+  connection.Execute(fmt::format("DO RELEASE_LOCK({})", QuoteText(name)));
+}
+
+bool ServerCatalog::IsDuplicate(const Error& error) const { return error.code() == code::kDuplicateKey; }
+
+}  // namespace headrace::mysql
