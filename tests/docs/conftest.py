@@ -71,7 +71,13 @@ def on_mysql(page, mysql):
            INSERT INTO orders VALUES (1, 'DE', '2025-01-01'), (2, 'JP', '2025-01-02')"""
     )
     user, port = mysql.add_user(["SELECT ON *"], password="etl-Passw0rd"), mysql.server.port
+    loader = mysql.add_user(
+        [f"SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER ON {mysql.name}_reports.*"],
+        password="etl-Passw0rd",
+    )
+    mysql.execute(f"CREATE DATABASE {mysql.name}_reports")
     page.replacements |= {
+        r"mysql://loader@db\.example\.com/reports": f"mysql://{loader}@127.0.0.1:{port}/{mysql.name}_reports",
         r"mysql://etl@db\.example\.com/shop": f"mysql://{user}@127.0.0.1:{port}/{mysql.name}",
         r'host="db\.example\.com", user="etl"': f'host="127.0.0.1", port={port}, user="{user}"',
         'database="shop"': f'database="{mysql.name}"',

@@ -206,8 +206,9 @@ def test_postgresql(page, on_postgres):
 
 
 @following("mysql.md", marks=[pytest.mark.xdist_group("mysql")])
-def test_mysql(page, on_mysql):
+def test_mysql(page, on_mysql, mysql):
     page.follow()
+    assert mysql.rows(f"SELECT country FROM {mysql.name}_reports.orders ORDER BY id") == [("DE",), ("JP",)]
     assert count(page.folder / "lake/orders") == 2
 
 

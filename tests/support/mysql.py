@@ -60,6 +60,19 @@ class Database:
             self.execute(f"GRANT {grant} TO {user}")
         return user
 
+    def definition(self, table):
+        return self.rows(f"SHOW CREATE TABLE {table}")[0][1]
+
+    def types(self, table):
+        """Each column's type, without the display widths that only MariaDB shows."""
+        rows = self.rows(f"SHOW COLUMNS FROM {table}")
+        return {
+            name: re.sub(r"(int|year)\((?!1\))\d+\)(?!.*zerofill)", r"\1", kind) for name, kind, *_ in rows
+        }
+
+    def tables(self):
+        return sorted(name for (name,) in self.rows("SHOW TABLES"))
+
     def sessions(self, condition="TRUE"):
         """The ids of the other sessions in this database."""
         others = f"DB = '{self.name}' AND ID <> CONNECTION_ID() AND ({condition})"
@@ -110,6 +123,19 @@ class MySqlServer(ServerProcess):
                 with contextlib.suppress(pymysql.Error):
                     run(connection, f"KILL {session}")
             run(connection, f"DROP DATABASE {database.name}")
+
+    @contextlib.contextmanager
+    def settings(self, **values):
+        """Changes global variables for a while. The values are SQL."""
+        before = self.admin.rows(f"SELECT {', '.join(f'@@global.{name}' for name in values)}")[0]
+        with self.admin.connect(autocommit=True) as connection:
+            run(connection, f"SET {', '.join(f'GLOBAL {name} = {value}' for name, value in values.items())}")
+            try:
+                yield
+            finally:
+                connection.cursor().execute(
+                    f"SET {', '.join(f'GLOBAL {name} = %s' for name in values)}", before
+                )
 
     def _program(self):
         """The server's command, with its data ready."""

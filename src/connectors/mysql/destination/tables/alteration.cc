@@ -64,11 +64,17 @@ void Alteration::AddPrimaryKey(std::span<const std::string> columns) {
   Add(fmt::format("ADD PRIMARY KEY ({})", Join(quoted, ", ")));
 }
 
-std::string Alteration::Modified(const ColumnClauses& clauses, const std::string& name,
-                                 const ColumnChange& change) const {
+std::string Alteration::Modified(Connection& connection, const ColumnClauses& clauses,
+                                 const std::string& name, ColumnChange change) const {
   const database::TableColumn* held = table_.Find(name);
   if (held == nullptr) throw Error(ErrorKind::kInternal, fmt::format("the table has no column {}", name));
   const TypeSpec& type = SpecOf(*held->type);
+  // MariaDB prints ? for a character beyond U+FFFF, and shows the true default only beside a row.
+  if (server_.mariadb && type.has_characters() && held->has_default) {
+    for (const TextRow& row : connection.Execute(
+             fmt::format("SELECT DEFAULT({}) FROM {} LIMIT 1", QuoteName(name), QuoteTable(table_.name))))
+      change.true_default = row.at(0);
+  }
   // Such a server would make up a default, and set the column at each update.
   const bool needs_default = server_.implies_timestamp_defaults && type.kind == Kind::kTimestamp &&
                              change.not_null == true && !held->has_default;
@@ -81,7 +87,7 @@ void Alteration::Run(Connection& connection, const TableName& target) const {
     const ColumnClauses clauses(
         connection.Execute("SHOW CREATE TABLE " + QuoteTable(target)).at(0).at(1).value_or(""),
         server_.mariadb);
-    for (const auto& [name, change] : changes_) all.push_back(Modified(clauses, name, change));
+    for (const auto& [name, change] : changes_) all.push_back(Modified(connection, clauses, name, change));
   }
   all.insert(all.end(), clauses_.begin(), clauses_.end());
   if (all.empty()) return;

@@ -25,8 +25,8 @@ class Alteration {
   void Run(Connection& connection, const TableName& target) const;
 
  private:
-  std::string Modified(const ColumnClauses& clauses, const std::string& name,
-                       const ColumnChange& change) const;
+  std::string Modified(Connection& connection, const ColumnClauses& clauses, const std::string& name,
+                       ColumnChange change) const;
 
   const Server& server_;
   const database::LiveTable& table_;

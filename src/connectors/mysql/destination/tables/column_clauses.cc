@@ -87,7 +87,10 @@ void SetType(Clause& clause, const TypeSpec& held, const TypeSpec& type, bool ma
   const std::optional<size_t> keyword = clause.Find("DEFAULT");
   if (keyword && !mariadb && type.Is({Kind::kText, Kind::kBlob})) {
     const std::string_view value = clause.tokens().at(*keyword + 1);
-    if (value != "NULL" && value != "(") clause.Replace(value, value, fmt::format("({})", value));
+    const bool is_hex_text = value.starts_with("0x") && held.has_characters();
+    const std::string introducer = is_hex_text ? fmt::format("_{} ", held.character_set()) : "";
+    if (value != "NULL" && value != "(")
+      clause.Replace(value, value, fmt::format("({}{})", introducer, value));
   }
   const Tokens tokens = clause.tokens();
   clause.Replace(tokens.at(1), tokens.at(clause.TypeEnd()), type.Unmarked());
@@ -113,6 +116,10 @@ std::string ColumnClauses::Modify(const std::string& column, const TypeSpec& hel
     throw Error(ErrorKind::kDestination, fmt::format("column {} has gone during the run", column),
                 "run again");
   Clause clause(found->second);
+  if (const std::optional<size_t> keyword = clause.Find("DEFAULT"); keyword && change.true_default) {
+    const std::string_view value = clause.tokens().at(*keyword + 1);
+    if (value.starts_with('\'')) clause.Replace(value, value, EscapedText(*change.true_default));
+  }
   if (change.not_null) SetNotNull(clause, *change.not_null);
   if (change.type != nullptr) SetType(clause, held, *change.type, mariadb_);
   return "MODIFY " + clause.text();

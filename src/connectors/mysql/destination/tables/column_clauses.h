@@ -14,6 +14,7 @@ namespace headrace::mysql {
 struct ColumnChange {
   const TypeSpec* type = nullptr;
   std::optional<bool> not_null;
+  std::optional<std::string> true_default;  // The text that stays the default, if the server misprints it.
 };
 
 // The definitions of a table's columns, as its own server prints them. MODIFY drops whatever it does not say

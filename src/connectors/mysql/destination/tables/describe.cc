@@ -222,9 +222,10 @@ class Describer {
           SetOnce(column.dependent, name);
       }
     }
-    if (table_.obstacle.empty() && !rights.SeesTriggers(connection_, table_.name.schema))
-      table_.obstacle =
-          "any triggers, which the login cannot see without the privilege TRIGGER on the database";
+    if (rights.SeesTriggers(connection_, table_.name.schema)) return;
+    table_.has_triggers = true;
+    SetOnce(table_.obstacle,
+            "any triggers, which the login cannot see without the privilege TRIGGER on the database");
   }
 
   Connection& connection_;
