@@ -17,6 +17,7 @@ inline constexpr std::string_view kSessionMark = "headrace_session";
 namespace code {
 inline constexpr std::string_view kNoDatabasePrivilege = "1044";
 inline constexpr std::string_view kUnknownColumn = "1054";
+inline constexpr std::string_view kDuplicateKey = "1062";
 inline constexpr std::string_view kTableNotLocked = "1100";
 inline constexpr std::string_view kNoTablePrivilege = "1142";
 inline constexpr std::string_view kNoColumnPrivilege = "1143";
@@ -28,6 +29,8 @@ inline constexpr std::string_view kValueOverPacketSize = "1301";
 Error StatementError(int number, std::string_view message);
 Error ConnectError(int number, std::string_view message, std::string_view address);
 Error LostConnection(std::string_view cause);
+// The kTimeout of a transaction that the server has rolled back to end a deadlock.
+Error LostDeadlock();
 
 // Throws the error for bytes that no server would send.
 [[noreturn]] void ThrowDamaged(std::string_view what);
