@@ -20,6 +20,8 @@ class Expected:
     table: Table
     where: str = "true"
     version: str = ""
+    own_types: bool = False
+    """A table in PostgreSQL must also have the source's types."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Output:
 
     rows: str
     database: Path | None = None
+    server: tuple[str, str] | None = None
+    """For rows in a server: DuckDB's extension for it, and the statement that attaches it as `output`."""
 
 
 def compare(output: Output, expected: Expected, sources: Sources) -> str:
@@ -35,7 +39,9 @@ def compare(output: Output, expected: Expected, sources: Sources) -> str:
     count, whole, *columns = source_checksums(expected, sources)
     names = [column.name for column in expected.table.columns]
     try:
-        with duck.connect() as reader:
+        with duck.connect(*output.server[:1] if output.server else ()) as reader:
+            if output.server:
+                reader.execute(output.server[1])
             if output.database:
                 reader.execute(f"ATTACH {duck.literal(output.database)} AS output (READ_ONLY)")
             found_count, found_whole = _checksums(reader, output.rows, expected.table, [])

@@ -7,8 +7,9 @@ import importlib
 import json
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -28,13 +29,10 @@ def duckdb(extensions: list[str], setup: str, scripts: list[str]) -> None:
 
 def adbc(url: str, shares: list[dict[str, str]], repeating: list[str]) -> None:
     """Each share has a connection and a thread, and maps the files to write to their queries."""
-    # The DB-API layer above these would spend 0.25 s on imports.
-    from adbc_driver_manager import AdbcConnection, AdbcStatement
-    from adbc_driver_postgresql import connect
     from pyarrow import RecordBatchReader, parquet
 
     def copy(share: dict[str, str]) -> None:
-        with connect(url) as database, AdbcConnection(database) as link, AdbcStatement(link) as statement:
+        with _adbc_statement(url) as statement:
             for path, query in share.items():
                 statement.set_sql_query(query)
                 batches = RecordBatchReader.from_stream(statement.execute_query()[0])
@@ -63,10 +61,79 @@ def apitap(url: str, table: str, path: str, repeating: list[str]) -> None:
     apitap.read(url, table=table).to_parquet(path, compression=COMPRESSION, use_dictionary=repeating)
 
 
-def apitap_transfer(url: str, table: str, destination: str) -> None:
+def apitap_transfer(url: str, table: str, destination: str, **options: Any) -> None:
     import apitap
 
-    apitap.transfer(url, destination, table=table)
+    apitap.transfer(url, destination, table=table, **options)
+
+
+def adbc_ingest(source: str, reader: str, parts: list[Any], destination: str, table: str) -> None:
+    """Appends each part of the source to a table in PostgreSQL, with a connection and a thread of its own."""
+    from adbc_driver_manager import INGEST_OPTION_MODE, INGEST_OPTION_MODE_APPEND, INGEST_OPTION_TARGET_TABLE
+
+    def ingest(part: Any) -> None:
+        with ADBC_READERS[reader](source, part) as batches, _adbc_statement(destination) as statement:
+            statement.set_options(
+                **{INGEST_OPTION_TARGET_TABLE: table, INGEST_OPTION_MODE: INGEST_OPTION_MODE_APPEND}
+            )
+            statement.bind_stream(batches)
+            statement.execute_update()
+
+    _side_by_side(ingest, parts)
+
+
+@contextmanager
+def _adbc_statement(url: str) -> Iterator[Any]:
+    # The DB-API layer above these would spend 0.25 s on imports.
+    from adbc_driver_manager import AdbcConnection, AdbcStatement
+    from adbc_driver_postgresql import connect
+
+    with connect(url) as database, AdbcConnection(database) as link, AdbcStatement(link) as statement:
+        yield statement
+
+
+@contextmanager
+def _postgres_batches(url: str, query: str) -> Iterator[Any]:
+    """The driver reads numeric as text, and writes it only from a decimal. This one is lineitem's."""
+    import pyarrow
+
+    with _adbc_statement(url) as statement:
+        statement.set_sql_query(query)
+        batches = pyarrow.RecordBatchReader.from_stream(statement.execute_query()[0])
+        types = [
+            (
+                field.name,
+                pyarrow.decimal128(15, 2) if isinstance(field.type, pyarrow.OpaqueType) else field.type,
+            )
+            for field in batches.schema
+        ]
+        yield batches.cast(pyarrow.schema(types))
+
+
+@contextmanager
+def _parquet_batches(path: str, share: tuple[int, int]) -> Iterator[Any]:
+    """`share` is a part's number, and the number of parts."""
+    from pyarrow import RecordBatchReader, parquet
+
+    with parquet.ParquetFile(path) as file:
+        groups = range(share[0], file.num_row_groups, share[1])
+        batches = (batch for group in groups for batch in file.iter_batches(row_groups=[group]))
+        yield RecordBatchReader.from_batches(file.schema_arrow, batches)
+
+
+@contextmanager
+def _duckdb_batches(path: str, query: str) -> Iterator[Any]:
+    import duckdb
+
+    with duckdb.connect(path, read_only=True) as connection:
+        yield connection.execute(query).to_arrow_reader(FETCH_SIZE)
+
+
+ADBC_READERS: dict[str, Callable[[str, Any], AbstractContextManager[Any]]] = {
+    "postgres": _postgres_batches,
+    "parquet": _parquet_batches,
+    "duckdb": _duckdb_batches,
+}
 
 
 def dlt_load(url: str, table: str, cursor: str, path: str, disposition: str | dict[str, str]) -> None:

@@ -47,10 +47,14 @@ class Server(MySqlServer):  # type: ignore[misc]
         fields = Path(f"/proc/{self.pid}/stat").read_text().rpartition(")")[2].split()
         return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
+    def login(self, database: str) -> str:
+        """As DuckDB takes it, without TLS."""
+        account = f"user={USER} password={PASSWORD}"
+        return f"host=127.0.0.1 port={self.port} {account} database={database} ssl_mode=disabled"
+
     def attachment(self) -> str:
-        """The statement that makes it DuckDB's `source`, without TLS."""
-        login = f"host=127.0.0.1 port={self.port} user={USER} password={PASSWORD} database={DATABASE}"
-        return f"ATTACH {duck.literal(f'{login} ssl_mode=disabled')} AS source (TYPE mysql, READ_ONLY)"
+        """The statement that makes it DuckDB's `source`."""
+        return f"ATTACH {duck.literal(self.login(DATABASE))} AS source (TYPE mysql, READ_ONLY)"
 
     def load(self, table: Table) -> None:
         """Makes the table on first use, and brings it into memory."""

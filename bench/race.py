@@ -59,7 +59,9 @@ class Contender:
     """Further figures of the run that has just ended."""
     environment: Mapping[str, str] = field(default_factory=dict)
     judge: Callable[[], str] | None = None
-    """Gives the verdict on a result that is no copy of a source."""
+    """Gives the verdict on a result that is no copy of a source in the output folder."""
+    judged_each_run: bool = False
+    """Otherwise only the first run is judged."""
     before: Callable[[], object] = lambda: None
     collect: Callable[[], object] = lambda: None
     """Brings into the output folder, for the check, what the first run left elsewhere."""
@@ -179,7 +181,8 @@ class Track:
         )
         if contender.timed:
             result.runs[-1] = {Metric.WALL: float(re.findall(r"timed: ([\d.]+)", process.stderr)[-1])}
-        if len(result.runs) == 1 and contender.judge:
+        judged_again = contender.judged_each_run and result.verdict == check.SAME
+        if contender.judge and (len(result.runs) == 1 or judged_again):
             result.verdict = contender.judge()
         if len(result.runs) == 1 and contender.output and contender.expected:
             contender.collect()

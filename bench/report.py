@@ -9,7 +9,7 @@ METHOD = f"""\
 Figures are medians for the whole process, so a peer's include starting Python. A peer that takes over \
 {SLOW_SECONDS} s runs once. Headrace has its default options and syncs what it writes; peers have their best \
 settings. The best peer is the best in each column, even one that changed values. The floor receives the \
-rows and drops them."""
+rows and drops them. Into PostgreSQL, the floor is the server loading files and building the key."""
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,9 @@ SETTINGS = {
 
 
 class Server(PostgresServer):  # type: ignore[misc]
-    def __init__(self, cluster: Path) -> None:
+    def __init__(self, cluster: Path, settings: dict[str, str] | None = None) -> None:
         self._cluster = cluster
-        super().__init__(SETTINGS)
+        super().__init__(SETTINGS | (settings or {}))
 
     def close(self) -> None:
         self.stop()
