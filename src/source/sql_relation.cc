@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <map>
 #include <set>
 #include <utility>
 
@@ -101,10 +102,10 @@ const Column* PassedColumn(std::span<const std::string_view> tokens, const Relat
   return keeps_name ? column : nullptr;
 }
 
-// Whether the select list passes on each column of the primary key as it is, by its name or by a star.
-bool SelectsKey(const Relation& relation, Dialect& dialect, Connection& connection) {
-  if (relation.primary_key.empty() || MayAddRows(relation.selection.select, dialect.syntax())) return false;
+// The names of the columns that the select list passes on as they are, by name or by a star.
+std::set<std::string> PassedColumns(const Relation& relation, Dialect& dialect, Connection& connection) {
   std::set<std::string> passed;
+  if (MayAddRows(relation.selection.select, dialect.syntax())) return passed;
   for (const std::string& item : SplitSql(relation.selection.select, ',', dialect.syntax())) {
     const std::vector<std::string_view> tokens = TokenizeSql(item, dialect.syntax());
     if (IsTablesStar(tokens, relation, dialect)) {
@@ -115,25 +116,34 @@ bool SelectsKey(const Relation& relation, Dialect& dialect, Connection& connecti
       passed.insert(column->name);
     }
   }
-  return std::ranges::all_of(relation.primary_key,
-                             [&](const std::string& name) { return passed.contains(name); });
+  return passed;
 }
 
-// Reads a select list that has expressions. The key stays if no other column takes one of its names.
+// Reads a select list that has expressions. The key and NOT NULL stay with the columns that it passes on, if
+// no other column takes their names.
 void ReadThroughSelect(Relation& relation, Dialect& dialect, Connection& connection) {
   Selection& selection = relation.selection;
-  const std::vector<std::string> key =
-      SelectsKey(relation, dialect, connection) ? relation.primary_key : std::vector<std::string>();
+  const std::vector<std::string> key = relation.primary_key;
+  std::set<std::string> not_null;
+  for (const Column& column : relation.columns) {
+    if (column.not_null) not_null.insert(column.name);
+  }
+  const std::set<std::string> passed = key.empty() && not_null.empty()
+                                           ? std::set<std::string>()
+                                           : PassedColumns(relation, dialect, connection);
   const std::vector<std::string> names = ReadThrough(
       SelectQuery(selection.select, relation.from, {{selection.where, selection.without_children}}), relation,
       dialect, connection);
   selection.where.clear();
   selection.without_children.clear();
-  const auto is_unambiguous = [&](const std::string& name) {
-    const auto is_alike = [&](const std::string& other) { return EqualIgnoringCase(name, other); };
-    return std::ranges::count(names, name) == 1 && std::ranges::count_if(names, is_alike) == 1;
+  std::map<std::string, int> uses;
+  for (const std::string& name : names) ++uses[Lower(name)];
+  const auto is_unchanged = [&](const std::string& name) {
+    return passed.contains(name) && uses[Lower(name)] == 1 && std::ranges::count(names, name) == 1;
   };
-  if (std::ranges::all_of(key, is_unambiguous)) relation.primary_key = key;
+  if (std::ranges::all_of(key, is_unchanged)) relation.primary_key = key;
+  for (Column& column : relation.columns)
+    column.not_null = not_null.contains(column.name) && is_unchanged(column.name);
 }
 
 // A list of plain names keeps the rows as they are, so the table can still be split. Any other list might
@@ -237,6 +247,10 @@ Provenance TraceSelection(const Selection& selection, Dialect& dialect, Connecti
   if (Lower(selection.query + selection.select).find("collate") != std::string::npos)
     provenance.text_equality = TextEquality::kUnknown;
   return provenance;
+}
+
+void AllowNulls(Relation& relation) {
+  for (Column& column : relation.columns) column.not_null = false;
 }
 
 void Narrow(Selection& selection, const std::string& condition) {

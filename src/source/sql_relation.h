@@ -23,6 +23,9 @@ Provenance TraceSelection(const Selection& selection, Dialect& dialect, Connecti
 // Adds a condition to the selection's own.
 void Narrow(Selection& selection, const std::string& condition);
 
+// Takes NOT NULL off every column, for a view or another relation whose description cannot promise it.
+void AllowNulls(Relation& relation);
+
 // A copy of the range, whose statement fails outside the run's snapshot.
 Range Proven(Range range, const Snapshots& snapshots);
 

@@ -79,7 +79,7 @@ class StandardDialect final : public Dialect {
   }
 
   std::vector<TableInfo> ListTables(Connection& connection) override {
-    if (DriverServices* driver = connection.services()) return driver->ListTables();
+    if (DriverServices* driver = connection.services()) return listed_.emplace(driver->ListTables());
     std::vector<TableInfo> tables;
     const char* query = "SELECT table_schema, table_name, table_type FROM information_schema.tables";
     for (const TextRow& row : connection.Execute(query)) {
@@ -95,9 +95,16 @@ class StandardDialect final : public Dialect {
   }
 
   std::vector<Relation> DescribeTables(Connection& connection, std::span<const TableName> tables) override {
-    std::vector<Relation> relations = Dialect::DescribeTables(connection, tables);
-    if (DriverServices* driver = connection.services()) {
-      for (size_t i = 0; i < tables.size(); ++i) relations[i].primary_key = driver->PrimaryKey(tables[i]);
+    DriverServices* driver = connection.services();
+    if (driver == nullptr) return Dialect::DescribeTables(connection, tables);
+    const auto* nullability = dynamic_cast<const Nullability*>(driver);
+    std::vector<Relation> relations;
+    for (const TableName& table : tables) {
+      Relation& relation = relations.emplace_back(Dialect::DescribeTables(connection, {&table, 1}).at(0));
+      if (nullability != nullptr && IsListedAsTable(table)) {
+        for (size_t i = 0; Column& column : relation.columns) column.not_null = nullability->IsNotNull(i++);
+      }
+      relation.primary_key = driver->PrimaryKey(table);
     }
     return relations;
   }
@@ -141,6 +148,15 @@ class StandardDialect final : public Dialect {
       throw Error(ErrorKind::kSource, "the statement writes, and is no query");
     const std::string first = Lower(SqlTokenizer(query, syntax()).Next());
     throw Error(ErrorKind::kSource, fmt::format("the statement starts with {}, and is no query", first));
+  }
+
+  // A name without a schema may stand for that of any schema.
+  bool IsListedAsTable(const TableName& name) const {
+    if (!listed_) return false;
+    return std::ranges::none_of(*listed_, [&](const TableInfo& listed) {
+      return listed.kind != "table" && listed.name.name == name.name &&
+             (name.schema.empty() || listed.name.schema == name.schema);
+    });
   }
 
   // A name without a schema stays without, so that the server looks where it always does.

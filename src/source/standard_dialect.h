@@ -27,6 +27,14 @@ struct StandardTraits {
   std::vector<std::string> notices;
 };
 
+// What a driver with `DriverServices` may also know of the query that its connection described last.
+class Nullability {
+ public:
+  virtual ~Nullability() = default;
+
+  virtual bool IsNotNull(size_t place) const = 0;
+};
+
 // A dialect without snapshots, whose types are those that the connection describes. Tables, keys and the
 // transaction come from the connection's `DriverServices`. Without those, tables are listed by
 // information_schema, names reach the server as they were typed, and transactions are left to the driver.

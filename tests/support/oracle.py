@@ -131,7 +131,12 @@ class OracleSource:
             "loads/test_increments.py",
             "loads/test_merge.py",
         ),
-        suites=(SOURCE_SUITE, "loads/test_increments.py", "loads/test_merge.py"),
+        suites=(
+            SOURCE_SUITE,
+            "conformance/test_not_null.py",
+            "loads/test_increments.py",
+            "loads/test_merge.py",
+        ),
         partners={
             "store": FolderOfCapitals,
             "lake": FolderOfCapitals,

@@ -17,7 +17,7 @@ _MARKS = (pytest.mark.xdist_group("snowflake"), pytest.mark.slow)
 class SnowflakeSource:
     quirks = Quirks(
         marks=_MARKS,
-        suites=(SOURCE_SUITE,),
+        suites=(SOURCE_SUITE, "conformance/test_not_null.py"),
         partners={"store": FolderOfCapitals, "lake": FolderOfCapitals},
         left_out=reasons_in(SOURCE_SUITE, test_tables_lists_tables_and_columns="its BIGINT has 38 digits"),
         blob="binary",

@@ -99,6 +99,7 @@ class SqlServer(socketserver.ThreadingTCPServer):
         self.failures = {}
         self.altered = set()  # Tables under uncommitted DDL, for which the catalog times out.
         self.mars = False  # Transactions are treated as under MARS, whose packets the server does not know.
+        self.not_null = {}  # By table, the columns that a query of it describes as not nullable.
         self._beneath = {}  # By view, the table that it reads.
         self.meeting = None  # A barrier, at which the first reads of ranges wait for each other.
         self._views = {}
@@ -206,7 +207,9 @@ class SqlServer(socketserver.ThreadingTCPServer):
         if any(lists or f"[{table}]" in query.sql for table in self.altered):
             raise QueryError("Lock request time out period exceeded.", number=1222)
         if described := _DESCRIBE.fullmatch(query.sql):
-            return self._describe(self._run(query, described[1].replace("''", "'")).columns)
+            read = [names for table, names in self.not_null.items() if f"[{table}]" in query.sql]
+            columns = self._run(query, described[1].replace("''", "'")).columns
+            return self._describe(columns, set().union(*read))
         if browsed := _BROWSE.search(query.sql):
             sources = dict.fromkeys(("source_database", "source_schema", "source_table"), "nvarchar(128)")
             return QueryResult(
@@ -254,7 +257,7 @@ class SqlServer(socketserver.ThreadingTCPServer):
         return self._catalog.answer(dataclasses.replace(query, sql=sql))
 
     @staticmethod
-    def _describe(columns):
+    def _describe(columns, not_null):
         heading = {
             "is_hidden": "bit",
             "column_ordinal": "int",
@@ -274,8 +277,9 @@ class SqlServer(socketserver.ThreadingTCPServer):
         rows = []
         for number, column in enumerate(columns, 1):
             declared, precision, scale = description(column.type)
+            nullable = column.name not in not_null
             rows.append(
-                [False, number, column.name or None, True, 0, declared, 0, precision, scale, *[None] * 5]
+                [False, number, column.name or None, nullable, 0, declared, 0, precision, scale, *[None] * 5]
             )
         return QueryResult(_table("", heading, []).columns, rows)
 

@@ -51,6 +51,8 @@ class SqlServerSource:
             self._server.create(name, columns, [map(_as_printed, row) for row in self.rows(f'FROM "{name}"')])
             keys[name] = [number for number, column in enumerate(described, 1) if column[3] == "PRI"]
         self._server.set_primary_keys(keys)
+        declared = "SELECT table_name, list(column_name) FROM duckdb_columns() WHERE NOT is_nullable"
+        self._server.not_null = dict(self.rows(f"{declared} AND NOT internal GROUP BY ALL"))
 
     def insert(self, table, rows):
         values = ", ".join([f"({', '.join('?' * len(rows[0]))})"] * len(rows))

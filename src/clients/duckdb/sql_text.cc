@@ -17,7 +17,7 @@ struct NeedsCast {
 };
 
 // The columns of DESCRIBE.
-enum { kType = 1, kKey = 3 };
+enum { kType = 1, kNullable = 2, kKey = 3 };
 
 }  // namespace
 
@@ -76,7 +76,9 @@ std::vector<Column> DescribeColumns(Connection& connection, const std::string& q
     if (result.needs_cast)
       columns.back().native =
           NeedsCast{result.type_name.empty() ? TypeSql(*result.arrow_type) : result.type_name};
-    if (primary_key != nullptr && row[kKey] == "PRI") primary_key->push_back(result.name);
+    if (primary_key == nullptr) continue;
+    if (row[kKey] == "PRI") primary_key->push_back(result.name);
+    columns.back().not_null = row[kNullable] == "NO";
   }
   return columns;
 }

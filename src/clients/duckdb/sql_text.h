@@ -23,8 +23,8 @@ class DuckDbSql : public virtual SqlText {
 
 std::string Cast(const std::string& value, const arrow::DataType& type);
 
-// The columns of a query, as `DuckDbSql` expects them. Those that are a table's key are added to
-// `primary_key`.
+// The columns of a query, as `DuckDbSql` expects them. With `primary_key`, the query reads one table: its
+// key is added there, and its columns get their `not_null`.
 std::vector<Column> DescribeColumns(Connection& connection, const std::string& query,
                                     std::vector<std::string>* primary_key = nullptr);
 

@@ -103,7 +103,8 @@ std::vector<ResultColumn> OdbcConnection::Describe(const std::string& query) {
   std::vector<ResultColumn> described;
   Run([&](const Statement& statement) {
     statement.Prepare(query);
-    for (const DriverColumn& column : statement.Columns()) {
+    last_described_ = statement.Columns();
+    for (const DriverColumn& column : last_described_) {
       const size_t index = described.size();
       described.push_back(StandardColumn(column, statement.TypeName(index), statement.IsUnsigned(index)));
     }

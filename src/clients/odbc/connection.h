@@ -49,6 +49,8 @@ class OdbcConnection : public Connection {
   // Returns the most rows that the next block may have.
   using BlockSink = std::function<int64_t(const Fetcher&, int64_t rows)>;
 
+  const std::vector<DriverColumn>& last_described() const { return last_described_; }
+
   // Runs `use` on a new statement, which is cancelled at a stop, at the query timeout or if `use` throws.
   void Run(const std::function<void(const Statement&)>& use);
   // Reads the current result to its end.
@@ -70,6 +72,7 @@ class OdbcConnection : public Connection {
   SessionOptions options_;
   Traits traits_;
   Explainer explain_;
+  std::vector<DriverColumn> last_described_;
   Watchdog* watchdog_ = nullptr;  // The watchdog of the statement that is running.
 };
 

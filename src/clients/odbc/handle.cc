@@ -82,14 +82,15 @@ std::vector<DriverColumn> Statement::Columns() const {
   for (DriverColumn& column : columns) {
     SQLULEN size = 0;
     SQLSMALLINT scale = 0;
+    SQLSMALLINT nullable = SQL_NULLABLE_UNKNOWN;
     column.name = Narrow(WideResult(kNameUnits, [&](SQLWCHAR* buffer, SQLSMALLINT units) {
       SQLSMALLINT length = 0;
-      SQLSMALLINT nullable = 0;
       Check(api().SQLDescribeColW(get(), ++number, buffer, units, &length, &column.sql_type, &size, &scale,
                                   &nullable));
     }));
     column.size = std::max<int64_t>(static_cast<int64_t>(size), 0);
     column.scale = scale;
+    column.not_null = nullable == SQL_NO_NULLS;
   }
   return columns;
 }

@@ -42,6 +42,7 @@ struct DriverColumn {
   SQLSMALLINT sql_type = 0;
   int64_t size = 0;  // In characters, bytes or digits. Zero if there is no limit.
   int scale = 0;
+  bool not_null = false;
 };
 
 class Statement : public Handle {

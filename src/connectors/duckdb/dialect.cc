@@ -17,6 +17,7 @@
 #include "connectors/duckdb/constraints.h"
 #include "connectors/duckdb/schemas.h"
 #include "source/named_tables.h"
+#include "source/sql_relation.h"
 #include "source/unless_refused.h"
 
 namespace headrace::duckdb {
@@ -82,7 +83,10 @@ class DuckDbDialect final : public TransactionalDialect, public DuckDbSql {
     for (const TableName& table : tables) {
       Relation& relation = relations.emplace_back(Relation{.from = Quote(table)});
       relation.columns = DescribeColumns(connection, "FROM " + relation.from, &relation.primary_key);
-      if (const auto found = Tables(connection).find(table); found != tables_->end()) {
+      const auto found = Tables(connection).find(table);
+      // DuckDB describes a view's column as the one beneath it, even across an outer join.
+      if (found == tables_->end() || found->second.kind != "table") AllowNulls(relation);
+      if (found != tables_->end()) {
         relation.estimated_rows = found->second.estimated_rows;
         relation.estimated_bytes =
             relation.estimated_rows.value_or(0) * std::ssize(relation.columns) * kBytesPerValue;

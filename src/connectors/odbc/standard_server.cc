@@ -66,7 +66,7 @@ NameCase NameCaseOf(const OpenHandle& link) {
   }
 }
 
-class StandardConnection final : public OdbcConnection, public DriverServices {
+class StandardConnection final : public OdbcConnection, public DriverServices, public Nullability {
  public:
   using OdbcConnection::OdbcConnection;
 
@@ -112,6 +112,8 @@ class StandardConnection final : public OdbcConnection, public DriverServices {
     for (const auto& [position, name] : by_position) key.push_back(name);
     return key;
   }
+
+  bool IsNotNull(size_t place) const override { return last_described().at(place).not_null; }
 
   void BeginReadOnly() override {
     // A driver may ignore the access mode.

@@ -186,6 +186,15 @@ std::set<TableName> AddTableFacts(Connection& connection, std::span<const TableN
       [](const TableName&, Relation& relation, const TextRow& row) {
         relation.primary_key.push_back(*row.at(2));
       });
+  // A constraint that is deferrable or was never validated leaves the column nullable here.
+  for_each(
+      "SELECT c.owner, c.table_name, c.column_name FROM all_tab_columns c "
+      "JOIN all_tables t ON t.owner = c.owner AND t.table_name = c.table_name "
+      "WHERE (c.owner, c.table_name) IN ({}) AND c.nullable = 'N'",
+      [](const TableName&, Relation& relation, const TextRow& row) {
+        const auto column = std::ranges::find(relation.columns, row.at(2).value_or(""), &Column::name);
+        if (column != relation.columns.end()) column->not_null = true;
+      });
   return heaps;
 }
 

@@ -42,7 +42,7 @@ bool HasPrintedColumns(Connection& connection, std::span<const TableName> object
 std::map<TableName, std::vector<std::string>> InvisibleColumns(Connection& connection,
                                                                std::span<const TableName> tables);
 
-// Gives each table's relation its key and its size. Returns the tables that have physical
+// Gives each table's relation its key, its NOT NULL and its size. Returns the tables that have physical
 // ROWIDs.
 std::set<TableName> AddTableFacts(Connection& connection, std::span<const TableName> tables,
                                   std::span<Relation> relations);

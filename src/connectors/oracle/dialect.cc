@@ -15,6 +15,7 @@
 #include "connectors/oracle/snapshot.h"
 #include "connectors/oracle/text.h"
 #include "source/named_tables.h"
+#include "source/sql_relation.h"
 #include "source/unless_refused.h"
 #include "sql/statement_kind.h"
 
@@ -106,6 +107,8 @@ class OracleDialect final : public Dialect {
     const std::set<TableName> heaps = AddTableFacts(connection, targets, relations);
     for (size_t i = 0; i < tables.size(); ++i) {
       if (heaps.contains(targets[i])) heaps_.insert(tables[i]);
+      // Redaction and column-level security may give NULL for any value.
+      if (!policies[tables[i]].empty()) AllowNulls(relations[i]);
     }
     return relations;
   }

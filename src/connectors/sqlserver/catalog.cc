@@ -11,12 +11,13 @@
 #include "connectors/sqlserver/types.h"
 #include "source/named_tables.h"
 #include "source/unless_refused.h"
+#include "sql/tokenizer.h"
 
 namespace headrace::sqlserver {
 namespace {
 
 // The columns of sp_describe_first_result_set.
-enum Described { kName = 2, kTypeName = 5, kPrecision = 7, kScale = 8, kUserTypeName = 13 };
+enum Described { kName = 2, kNullable = 3, kTypeName = 5, kPrecision = 7, kScale = 8, kUserTypeName = 13 };
 
 std::string SystemSchema(const std::string& database) {
   return database.empty() ? "sys" : Bracketed(database) + ".sys";
@@ -81,8 +82,25 @@ void RecognizeJson(Connection& connection, const std::string& sys, const std::st
     if (std::ranges::count(names, TextRow{column.name}) == 0) continue;
     Column json = MapType("json", 0, 0);
     json.name = column.name;
+    json.not_null = column.not_null;
     column = std::move(json);
   }
+}
+
+std::vector<Column> DescribeResult(Connection& connection, const std::string& query, bool is_of_table) {
+  std::vector<Column> columns;
+  for (const TextRow& row :
+       connection.Execute("EXEC sys.sp_describe_first_result_set " + NationalText(query))) {
+    // Types such as geography are no system type.
+    const std::string declared = row.at(kTypeName).value_or(row.at(kUserTypeName).value_or(""));
+    columns.push_back(MapType(declared, static_cast<int>(IntegerOrZero(row[kPrecision])),
+                              static_cast<int>(IntegerOrZero(row[kScale]))));
+    columns.back().name = row[kName].value_or("");
+    // Python's drivers give a bit as a boolean.
+    columns.back().not_null = is_of_table && IsAnyWord(row[kNullable].value_or(""), {"0", "false"});
+  }
+  if (columns.empty()) throw Error(ErrorKind::kSource, "the statement has no result", "give a SELECT");
+  return columns;
 }
 
 // `hint` follows the name of the view of objects.
@@ -116,17 +134,7 @@ std::vector<TableInfo> ListTables(Connection& connection) {
 }
 
 std::vector<Column> DescribeQuery(Connection& connection, const std::string& query) {
-  std::vector<Column> columns;
-  for (const TextRow& row :
-       connection.Execute("EXEC sys.sp_describe_first_result_set " + NationalText(query))) {
-    // Types such as geography are no system type.
-    const std::string declared = row.at(kTypeName).value_or(row.at(kUserTypeName).value_or(""));
-    columns.push_back(MapType(declared, static_cast<int>(IntegerOrZero(row[kPrecision])),
-                              static_cast<int>(IntegerOrZero(row[kScale]))));
-    columns.back().name = row[kName].value_or("");
-  }
-  if (columns.empty()) throw Error(ErrorKind::kSource, "the statement has no result", "give a SELECT");
-  return columns;
+  return DescribeResult(connection, query, false);
 }
 
 std::optional<TableName> Catalog::Find(Connection& connection, std::span<const NamePart> typed) {
@@ -184,8 +192,9 @@ Relation Catalog::Describe(Connection& connection, const TableName& table) {
   // A transaction may read a memory-optimized table only with a hint.
   Relation relation{.from = Quote(table) + (object.in_memory ? " WITH (SNAPSHOT)" : "")};
   const auto [sys, id] = EntryOf(object.name);
-  relation.columns = DescribeQuery(
-      connection, fmt::format("SELECT {} FROM {}", EveryColumn(connection, sys, id), relation.from));
+  relation.columns = DescribeResult(
+      connection, fmt::format("SELECT {} FROM {}", EveryColumn(connection, sys, id), relation.from),
+      !object.is_view);
   RecognizeJson(connection, sys, id, relation.columns);
   for (Column& column : relation.columns) column.expression = Bracketed(column.name);
   if (table.schema.empty()) return relation;

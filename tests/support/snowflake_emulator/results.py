@@ -234,8 +234,11 @@ class Report:
 DONE = Report(["status"], [("Statement executed successfully.",)], statement_type.DDL)
 
 
-def described(columns, key=()):
+def described(columns, key=(), not_null=()):
     return Report(
         ["name", "type", "kind", "null?", "default", "primary key"],
-        [(name, spelling, "COLUMN", "Y", None, "Y" if name in key else "N") for name, spelling in columns],
+        [
+            (name, spelling, "COLUMN", "N" if name in not_null else "Y", None, "Y" if name in key else "N")
+            for name, spelling in columns
+        ],
     )

@@ -253,8 +253,9 @@ class Session:
     def _describe_table(self, text):
         name = self.full_name(text)
         columns = self._columns(name)
-        key = [row[0] for row in self.duck.execute(f"DESCRIBE {quoted(name)}").fetchall() if row[3] == "PRI"]
-        return described(columns, key)
+        rows = self.duck.execute(f"DESCRIBE {quoted(name)}").fetchall()
+        key = [row[0] for row in rows if row[3] == "PRI"]
+        return described(columns, key, not_null=[row[0] for row in rows if row[2] == "NO"])
 
     def _describe_result(self):
         return described(self.results[self.query_id(-1)].columns)

@@ -10,18 +10,22 @@
 #include "connectors/snowflake/dialect/iso_time.h"
 #include "connectors/snowflake/dialect/types.h"
 #include "source/named_tables.h"
+#include "source/sql_relation.h"
 #include "source/unless_refused.h"
 
 namespace headrace::snowflake {
 namespace {
 
 // The columns of DESCRIBE TABLE.
-enum { kName = 0, kType = 1, kPrimaryKey = 5 };
+enum { kName = 0, kType = 1, kNullable = 3, kPrimaryKey = 5, kPolicy = 10 };
 
 Relation Described(Connection& connection, const std::string& table) {
   Relation relation{.from = table};
   for (const TextRow& row : connection.Execute("DESCRIBE TABLE " + table)) {
     relation.columns.push_back(ColumnOf(row.at(kName).value_or(""), row.at(kType).value_or("")));
+    // A masking policy may give NULL for any value.
+    const bool is_masked = row.size() > kPolicy && !row[kPolicy].value_or("").empty();
+    relation.columns.back().not_null = row.at(kNullable) == "N" && !is_masked;
     if (row.at(kPrimaryKey) == "Y") relation.primary_key.push_back(relation.columns.back().name);
   }
   return relation;
@@ -89,7 +93,9 @@ std::vector<Relation> SnowflakeDialect::DescribeTables(Connection& connection,
     Relation& relation = relations.emplace_back(Described(connection, Quote(table)));
     for (Column& column : relation.columns) column.type = ReadType(column.type);
     if (!instant_.empty()) relation.from += AtInstant(instant_);
-    if (const TableListing::Entry* listed = listing_.Find(table)) {
+    const TableListing::Entry* listed = listing_.Find(table);
+    if (listed == nullptr || listed->info.kind != "table") AllowNulls(relation);
+    if (listed != nullptr) {
       relation.estimated_rows = listed->info.estimated_rows;
       relation.estimated_bytes = listed->bytes;
     }

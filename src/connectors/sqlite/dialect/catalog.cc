@@ -19,7 +19,7 @@ namespace {
 constexpr int64_t kBytesPerValue = 10;
 
 // The columns of PRAGMA table_xinfo.
-enum { kName = 1, kType = 2, kKeyPosition = 5, kHidden = 6 };
+enum { kName = 1, kType = 2, kNotNull = 3, kKeyPosition = 5, kHidden = 6 };
 
 std::string Database(const TableName& table) { return Enclose(DatabaseOf(table), '"'); }
 std::string From(const TableName& table) { return Database(table) + "." + Enclose(table.name, '"'); }
@@ -110,8 +110,10 @@ Relation DescribeTable(Connection& connection, SchemaTable& schema, const TableN
   for (const TextRow& row : ColumnsOf(connection, table)) {
     if (row[kHidden] == "1") continue;  // An argument of a virtual table. Generated columns are 2 and 3.
     const std::string& name = *row[kName];
-    relation.columns.push_back(
-        {.name = name, .source_type = row[kType].value_or(""), .expression = Enclose(name, '"')});
+    relation.columns.push_back({.name = name,
+                                .source_type = row[kType].value_or(""),
+                                .expression = Enclose(name, '"'),
+                                .not_null = kind == "table" && row[kNotNull] == "1"});
     if (row[kKeyPosition] != "0") key[*ToInteger(*row[kKeyPosition])] = name;
   }
   for (auto& [position, name] : key) relation.primary_key.push_back(std::move(name));
