@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ struct Diagnostics {
   std::vector<Right> rights;
   // Sentences about the server that change how Headrace works with it, as that it is a standby.
   std::vector<std::string> notices;
+  // Finds further rights, which are asked about only for a destination. May be empty.
+  std::function<std::vector<Right>()> find_write_rights;
 };
 
 }  // namespace headrace

@@ -20,8 +20,11 @@ constexpr std::chrono::minutes kStatementTimeout{2};
 class WarehouseSpace final : public ScratchSpace {
  public:
   WarehouseSpace(std::shared_ptr<Warehouse> warehouse, DestinationOpener open,
-                 const DestinationOptions& options, bool in_own_schema)
-      : warehouse_(std::move(warehouse)), open_(std::move(open)), session_(SessionFor(options)) {
+                 const DestinationOptions& options, bool in_own_schema, TableForgetter forget)
+      : warehouse_(std::move(warehouse)),
+        open_(std::move(open)),
+        forget_(forget),
+        session_(SessionFor(options)) {
     session_.query_timeout = kStatementTimeout;
     WarehouseDestination(warehouse_, options);  // It refuses the options of files.
     if (in_own_schema || !MayMakeTables()) schema_ = kOwnSchema;
@@ -66,6 +69,7 @@ class WarehouseSpace final : public ScratchSpace {
     }
     if (const auto* transactional = dynamic_cast<const TransactionalDialect*>(&dialect))
       Ledger(*warehouse_, *transactional, /*server=*/nullptr, session_).RemoveRows(names);
+    if (forget_ != nullptr) forget_(*warehouse_, names);
   }
 
  private:
@@ -83,6 +87,7 @@ class WarehouseSpace final : public ScratchSpace {
 
   std::shared_ptr<Warehouse> warehouse_;
   DestinationOpener open_;
+  TableForgetter forget_;
   SessionOptions session_;
   std::string schema_;
 };
@@ -91,8 +96,9 @@ class WarehouseSpace final : public ScratchSpace {
 
 std::unique_ptr<ScratchSpace> WarehouseScratchSpace(std::shared_ptr<Warehouse> warehouse,
                                                     DestinationOpener open, const DestinationOptions& options,
-                                                    bool in_own_schema) {
-  return std::make_unique<WarehouseSpace>(std::move(warehouse), std::move(open), options, in_own_schema);
+                                                    bool in_own_schema, TableForgetter forget) {
+  return std::make_unique<WarehouseSpace>(std::move(warehouse), std::move(open), options, in_own_schema,
+                                          forget);
 }
 
 }  // namespace headrace

@@ -10,6 +10,7 @@ from docs.terminal import Terminal
 from support import postgres, s3
 from support.command import copy
 from support.paths import ENV, ROOT
+from support.postgres import PASSWORD
 
 _ON_A_SERVER = """
     ALTER TABLE orders ADD updated_at timestamp;
@@ -62,6 +63,15 @@ def on_postgres(page, shop_database):
     page.replacements[r"(postgresql\S*://\S+@)db\.example\.com"] = r"\g<1>127.0.0.1"
     page.replacements[r'host="db\.example\.com", dbname'] = 'host="127.0.0.1", dbname'
     page.env |= {"PGPORT": str(shop_database.server.port), "PGPASSWORD": postgres.PASSWORD}
+
+
+@pytest.fixture
+def reports(page, on_postgres, postgres):
+    """The database that a page writes to, as an ordinary role."""
+    postgres.execute(f"CREATE ROLE app_{postgres.name} LOGIN PASSWORD '{PASSWORD}'")
+    postgres.execute(f"GRANT CREATE ON SCHEMA public TO app_{postgres.name}")
+    page.replacements[r"app@127\.0\.0\.1/reports"] = f"app_{postgres.name}@127.0.0.1/{postgres.name}"
+    return postgres
 
 
 @pytest.fixture

@@ -4,6 +4,7 @@
 #include <mysql.h>
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,10 +14,12 @@
 #include "base/strings.h"
 #include "connectors/mysql/client/own_connection.h"
 #include "connectors/mysql/client/settings.h"
+#include "connectors/mysql/destination/system.h"
 #include "connectors/mysql/dialect/catalog.h"
 #include "connectors/mysql/dialect/session.h"
 #include "connectors/mysql/dialect/writers.h"
 #include "connectors/mysql/errors.h"
+#include "database/scripts/checks.h"
 #include "source/unless_refused.h"
 
 namespace headrace::mysql {
@@ -28,6 +31,7 @@ constexpr int64_t kEnoughConnections = 10;
 constexpr size_t kMostTablesTried = 200;
 // A table that no database has. The server checks privileges before it looks for a table.
 constexpr std::string_view kAbsentTable = "headrace check: no such table";
+constexpr std::string_view kLoadPrivileges = "SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER";
 
 State StateOf(bool held) { return held ? State::kHeld : State::kMissing; }
 
@@ -46,6 +50,24 @@ class Examiner {
     }
     AddServerNotices();
     return std::move(found_);
+  }
+
+  // `system` is the same database, as a destination.
+  std::vector<Right> WriteRights(database::System& system, const SessionOptions& options) {
+    AddSession(/*over_network=*/false);
+    const std::unique_ptr<Connection> writer = system.pool().Connect(options);
+    const std::optional<Error> refusal =
+        database::RefusalOf([&] { system.catalog().FindLedger(*writer, server_.database, /*writes=*/true); });
+    // An error of the server's own says that it is read-only.
+    if (refusal && !refusal->code().empty())
+      return {{"a server that takes writes", Right::Need::kToWrite, State::kMissing, refusal->what(),
+               refusal->hint()}};
+    return {{fmt::format("{} on the database", kLoadPrivileges), Right::Need::kToWrite, StateOf(!refusal),
+             "A load cannot stage its rows, or store its state.", Grant(kLoadPrivileges)},
+            {"local_infile", Right::Need::kOptionalToWrite,
+             StateOf(Ask("SELECT @@local_infile IN ('1', 'ON')").Cell(0) == "1"),
+             "Rows are sent in INSERT statements, which is slower than LOAD DATA.",
+             "SET GLOBAL local_infile = ON;"}};
   }
 
  private:
@@ -205,11 +227,20 @@ class Examiner {
   Diagnostics found_;
 };
 
+std::vector<Right> WriteRights(const Location& location, const SessionOptions& given) {
+  const SessionOptions options{.query_timeout = given.query_timeout, .stop = given.stop};
+  const std::unique_ptr<Connection> connection = ConnectionsTo(location)(options);
+  return Examiner(*connection, options).WriteRights(*OpenSystem(location, options), options);
+}
+
 }  // namespace
 
 Diagnostics Diagnose(const Location& location, const SessionOptions& options) {
   const std::unique_ptr<Connection> connection = ConnectionsTo(location)(options);
-  return Examiner(*connection, options).Examine(/*over_network=*/Settings::Of(location).socket.empty());
+  Diagnostics found =
+      Examiner(*connection, options).Examine(/*over_network=*/Settings::Of(location).socket.empty());
+  found.find_write_rights = std::bind_front(WriteRights, location, options);
+  return found;
 }
 
 }  // namespace headrace::mysql

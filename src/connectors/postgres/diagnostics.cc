@@ -4,6 +4,7 @@
 #include <libpq-fe.h>
 
 #include <algorithm>
+#include <functional>
 #include <iterator>
 #include <optional>
 #include <string>
@@ -14,9 +15,11 @@
 #include "base/strings.h"
 #include "connectors/postgres/client/connect.h"
 #include "connectors/postgres/client/libpq_connection.h"
+#include "connectors/postgres/destination/system.h"
 #include "connectors/postgres/dialect/catalog_sql.h"
 #include "connectors/postgres/dialect/server.h"
 #include "connectors/postgres/dialect/timescale.h"
+#include "database/scripts/checks.h"
 #include "source/unless_refused.h"
 
 namespace headrace::postgres {
@@ -256,11 +259,59 @@ GROUP BY nspname ORDER BY nspname)",
   Diagnostics found_;
 };
 
+// A role that may only make tables beside Headrace's own ledger can still load tables that exist.
+std::vector<Right> WriteRights(const Location& location, const SessionOptions& given) {
+  const SessionOptions options{.query_timeout = given.query_timeout, .stop = given.stop};
+  const std::unique_ptr<database::System> system = OpenSystem(location, options);
+  const std::unique_ptr<Connection> connection = system->pool().Connect(options);
+  const std::string schema = system->default_schema();
+  const TextRow row = connection
+                          ->Execute(fmt::format(R"(SELECT pg_catalog.pg_is_in_recovery(),
+  pg_catalog.quote_ident(current_user), pg_catalog.quote_ident({0}),
+  (SELECT pg_catalog.min(relname::text) FROM pg_catalog.pg_class c
+   JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
+   WHERE nspname = {0} AND relkind IN ('r', 'p') AND NOT relispartition AND NOT (
+     pg_catalog.has_table_privilege(c.oid, 'SELECT') AND pg_catalog.has_table_privilege(c.oid, 'INSERT') AND
+     pg_catalog.has_table_privilege(c.oid, 'UPDATE') AND pg_catalog.has_table_privilege(c.oid, 'DELETE'))))",
+                                                system->dialect().TextLiteral(schema)))
+                          .at(0);
+  if (IsTrue(row.at(0))) {
+    return {{"a primary server", Right::Need::kToWrite, State::kMissing, "A standby takes no writes.",
+             "Connect to the primary, as with target_session_attrs=read-write in the URL."}};
+  }
+  const std::string place = fmt::format("SCHEMA {} TO {};", row.at(2).value_or(""), row.at(1).value_or(""));
+  const database::Catalog& catalog = system->catalog();
+  const std::optional<Error> no_table =
+      database::RefusalOf([&] { catalog.RequireCreate(*connection, schema); });
+  const std::optional<Error> no_ledger =
+      database::RefusalOf([&] { catalog.FindLedger(*connection, schema, /*writes=*/true); });
+
+  std::vector<Right> rights = {
+      {"CREATE on schema " + schema, no_ledger ? Right::Need::kToWrite : Right::Need::kOptionalToWrite,
+       StateOf(!no_table),
+       no_ledger ? "A load has no place for its staged rows and its state."
+                 : "No new table can be made there.",
+       no_table && !catalog.HasSchema(*connection, schema) ? no_table->hint()
+                                                           : "GRANT USAGE, CREATE ON " + place},
+      {"SELECT, INSERT, UPDATE and DELETE on the tables of schema " + schema, Right::Need::kOptionalToWrite,
+       StateOf(!row.at(3)),
+       fmt::format("Some modes cannot load a table without them{}.",
+                   row.at(3) ? ", such as " + row.at(3).value_or("") : ""),
+       "GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN " + place}};
+  if (no_ledger && !no_table) {
+    rights.push_back({"SELECT, INSERT and DELETE on Headrace's ledger", Right::Need::kToWrite,
+                      State::kMissing, "A load cannot store its state.", no_ledger->hint()});
+  }
+  return rights;
+}
+
 }  // namespace
 
 Diagnostics Diagnose(const Location& location, const SessionOptions& options) {
   const OwnedPgconn pgconn = Connect(LibpqUrl(location), options.stop);
-  return Examiner(pgconn.get(), options).Examine();
+  Diagnostics found = Examiner(pgconn.get(), options).Examine();
+  found.find_write_rights = std::bind_front(WriteRights, location, options);
+  return found;
 }
 
 }  // namespace headrace::postgres

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <filesystem>
 #include <functional>
+#include <iterator>
 #include <utility>
 
 #include "base/option_names.h"
@@ -48,6 +49,8 @@ void ChooseRoles(const Location& location, const CheckOptions& options, const Co
     Refuse(!report.as_destination, fmt::format("{} cannot be a destination", location.display),
            fmt::format("check it with {}", OptionSetting("only", "source")));
   }
+  // An operational database is written only on request.
+  if (!options.role && connectors.IsOperational(location)) report.as_destination = false;
   report.as_source = report.as_source && options.role != CheckedRole::kDestination;
   report.as_destination = report.as_destination && options.role != CheckedRole::kSource;
   Refuse(IsStage(location) && options.source.empty(), "a stage has no login of its own",
@@ -62,6 +65,11 @@ bool LogIn(const Location& location, const SessionOptions& session, const Connec
   if (!connector.diagnose) return true;
   return report.Add(CheckStep::Run("login", OpeningRemedy(session), [&] {
     Diagnostics found = connector.diagnose(location, session);
+    if (report.as_destination && found.find_write_rights) {
+      // What a source may lack is beside the point then.
+      if (!report.as_source) found.rights.clear();
+      std::ranges::move(found.find_write_rights(), std::back_inserter(found.rights));
+    }
     const std::vector<ComponentVersion>& own = report.diagnostics.versions;
     found.versions.insert(found.versions.begin(), own.begin(), own.end());
     report.diagnostics = std::move(found);
@@ -170,6 +178,11 @@ CheckReport RunCheck(std::string_view typed, const CheckOptions& options, const 
       std::erase_if(report.diagnostics.rights, [](const Right& right) {
         return right.need == Right::Need::kToWrite || right.need == Right::Need::kOptionalToWrite;
       });
+    }
+    if (!options.role && connectors.IsOperational(location)) {
+      report.diagnostics.notices.push_back(
+          fmt::format("Nothing was written. To check it as a destination, with scratch tables, give {}.",
+                      OptionSetting("only", "destination")));
     }
     CheckRights(report);
     SettleRights(TryRoles(location, writer, options, connectors, from_memory, report), report);

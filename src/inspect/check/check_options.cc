@@ -21,7 +21,9 @@ const OptionTable<CheckOptions>& OwnOptions() {
   using Text = const std::string&;
   static const OptionTable<CheckOptions> table(
       {{"Options",
-        {{"only", "source|destination", "Check the location as just that. By default, as all that it can be",
+        {{"only", "source|destination",
+          "Check the location as just that. By default as all that it can be, but a database only as a "
+          "source",
           0,
           [](Text value, CheckOptions& o) {
             o.role = static_cast<CheckedRole>(ParseChoice(value, {{"source", "destination"}}));

@@ -12,9 +12,10 @@ namespace headrace {
 enum class CheckedRole { kSource, kDestination };
 
 struct CheckOptions {
-  std::optional<CheckedRole> role;  // Nothing for every role that the location can take.
-  std::string source;               // The location whose server writes a stage.
-  Options copy;                     // The options that a copy takes too, `table` among them.
+  // Nothing for every role that the location can take, or for an operational database as a source.
+  std::optional<CheckedRole> role;
+  std::string source;  // The location whose server writes a stage.
+  Options copy;        // The options that a copy takes too, `table` among them.
 };
 
 // The check's own options, and then those that it shares with a copy.

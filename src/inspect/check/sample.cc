@@ -15,6 +15,7 @@
 #include <tuple>
 #include <utility>
 
+#include "api/column_types.h"
 #include "api/connection.h"
 #include "base/error.h"
 #include "base/strings.h"
@@ -27,6 +28,7 @@
 #include "values/columns.h"
 #include "values/convert.h"
 #include "values/format_value.h"
+#include "values/remove_values.h"
 
 namespace headrace {
 namespace {
@@ -45,6 +47,17 @@ bool IsTooFine(const TypePtr& type, const Capabilities& destination) {
   if (type->id() != arrow::Type::TIMESTAMP) return false;
   if (!destination.zoned_nanoseconds && IsZoned(*type) && !type->Equals(TimestampTzType())) return true;
   return destination.stored_type != nullptr && !SameType(*destination.stored_type(type), *type);
+}
+
+// The values that a new column of an operational database takes. The others are NULL.
+ArrayDataPtr FitDeclared(const ArrayDataPtr& values, ColumnTypes& types) {
+  const ColumnTypePtr declared = types.DefaultFor({.type = values->type});
+  const Arrival arrival{.is_compared = true};
+  Unfit left_out;
+  const ArrayDataPtr fitted = declared->Fit(
+      Convert(values, declared->CarrierFor(values->type, arrival), left_out), arrival, left_out);
+  return RemoveValues(values, {0, values->length}, "", left_out,
+                      [&](int64_t row) { return IsNull(*fitted, row); });
 }
 
 ArrayDataPtr ColumnOf(std::span<const SampleRow> rows, const std::function<ArrayDataPtr(SampleRow)>& value) {
@@ -132,9 +145,12 @@ Sample::Sample(const ScratchSpace& space) : destination_(space.capabilities()) {
     if (!space.Takes(*values->type) || IsTooFine(values->type, destination_)) continue;
     Unfit left_out;
     values_.push_back(RemoveUnfit(values, destination_, left_out));
+    if (destination_.column_types != nullptr)
+      values_.back() = FitDeclared(values_.back(), *destination_.column_types);
     fields.push_back(arrow::field(name, values->type));
   }
   schema_ = arrow::schema(std::move(fields));
+  destination_.reprints_json |= destination_.column_types != nullptr;
 }
 
 BatchPtr Sample::BatchOf(std::span<const SampleRow> rows) const {
