@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -13,6 +14,25 @@
 #include "sql/statement_kind.h"
 
 namespace headrace {
+
+// Takes what the statements of a script give, in their order.
+class ScriptSink {
+ public:
+  virtual ~ScriptSink() = default;
+
+  // Called before each statement.
+  virtual void StartStatement(bool /*returns_rows*/) {}
+  // Each result has at least one batch, which may be empty. A decimal's scale may differ between batches.
+  virtual void Add(const BatchPtr& batch) = 0;
+  // Called after the last batch of a result.
+  virtual void EndResult() {}
+  // Takes a warning or a notice of the server's. By default it is shown at once.
+  virtual void Warn(const std::string& warning);
+
+  // Whether a statement that only writes rows is to give `Wrote` their number, in place of any result.
+  virtual bool takes_counts() const { return false; }
+  virtual void Wrote(int64_t /*rows*/) {}
+};
 
 // A database in which users run statements of their own, writes included: the role behind `headrace sql`,
 // sql> and Python's `Session`. A `Warehouse` that lacks this role takes loads, and users' SQL only reads it.
@@ -23,13 +43,27 @@ class ScriptEngine {
   virtual ~ScriptEngine() = default;
 
   // The same database, for loads whose tables the scripts see.
-  const std::shared_ptr<Warehouse>& warehouse() const { return warehouse_; }
-  const Dialect& dialect() const { return warehouse_->dialect(); }
+  virtual std::shared_ptr<Warehouse> warehouse() const { return warehouse_; }
+  const Dialect& dialect() const { return warehouse()->dialect(); }
+
+  // Lets the sessions that start from now on change an operational database. Until then they only read it.
+  // Any other database always takes writes.
+  virtual void AllowWrites() {}
 
   // A new session, in which the init statements of `options` have run.
-  std::unique_ptr<WarehouseConnection> StartSession(const SessionOptions& options) const;
+  virtual std::unique_ptr<WarehouseConnection> StartSession(const SessionOptions& options) const;
   // Gives a variable of the session a text as its value. `name` needs no quotes.
   virtual void SetVariable(Connection& session, const std::string& name, const std::string& value) const = 0;
+
+  // How the session's settings have SQL read, and the statements of a script under them.
+  virtual SqlSyntax SyntaxOf(Connection& /*session*/) const { return dialect().syntax(); }
+  virtual std::vector<std::string> Split(Connection& /*session*/, std::string_view script) const {
+    return dialect().SplitScript(script);
+  }
+  // Runs one statement of a script, and gives the sink all that comes of it.
+  virtual void RunStatement(WarehouseConnection& session, const std::string& text, ScriptSink& sink) const;
+  // Throws if ending the session now would undo what its statements have done.
+  virtual void RequireAllCommitted(Connection& /*session*/) const {}
 
   // Runs one statement, as `WarehouseConnection::Run` does.
   virtual void Run(WarehouseConnection& session, const std::string& statement, const ScanSink& sink) const {

@@ -28,8 +28,11 @@ std::string OptionName(std::string_view option) {
 
 std::string OptionSetting(std::string_view option, std::string_view value) {
   const OptionStyle style = StyleOf(option);
-  if (style == OptionStyle::kCommandLine) return fmt::format("{} {}", FlagOf(option), value);
+  const bool is_flag = value == "true";
+  if (style == OptionStyle::kCommandLine)
+    return is_flag ? FlagOf(option) : fmt::format("{} {}", FlagOf(option), value);
   if (style == OptionStyle::kPipeline) return fmt::format("`{}: {}`", option, value);
+  if (is_flag) return fmt::format("{}=True", option);
   // Numbers, placeholders such as NAME, and values that have quotes stay as they are.
   const bool is_bare_word = !value.empty() && value[0] >= 'a' && value[0] <= 'z';
   return fmt::format("{}={}", option, is_bare_word ? Enclose(value, '\'') : std::string(value));

@@ -8,8 +8,8 @@ namespace headrace::cli {
 
 std::string LocationHelp() {
   return R"(Locations:
-  Databases               postgresql://user@host/db  mysql://  sqlserver://
-                          oracle://  odbc:STRING  FILE.sqlite
+  Databases               postgresql://user@host/db  mysql://  mariadb://
+  Only as sources         sqlserver://  oracle://  odbc:STRING  FILE.sqlite
   Warehouses              FILE.duckdb  snowflake://  spark+thrift://
                           spark+https://  databricks://
   Files                   DIR/  s3://bucket/prefix/  FILE.parquet  FILE.csv
@@ -19,8 +19,8 @@ std::string LocationHelp() {
 
 std::vector<Parameter> WithOptionsOf(Command command, std::vector<Parameter> own) {
   static const std::set<std::string_view> common = {
-      "table", "exclude", "query", "into",   "mode",         "select", "where",
-      "limit", "dry_run", "key",   "cursor", "partition_by", "format", "config",
+      "table",   "exclude", "query",  "into",         "mode",   "select", "where", "limit",
+      "dry_run", "key",     "cursor", "partition_by", "format", "config", "write",
   };
   for (const OptionSpec& spec : OptionTableOf(command).specs()) {
     // `--table a b` names two tables. The library refuses a repeat where it must.

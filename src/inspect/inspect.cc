@@ -18,40 +18,30 @@ std::unique_ptr<Source> Open(const SourceOpener& open, const Options& options) {
   return open({.session = options.session, .files = options.source_files});
 }
 
-std::vector<std::string> StatementsOf(const std::string& script, const Dialect& dialect) {
-  std::vector<std::string> statements = dialect.SplitScript(script);
+std::vector<std::string> AtLeastOne(std::vector<std::string> statements) {
   if (statements.empty()) throw Error(ErrorKind::kUsage, "there is no SQL to run", "give a statement");
   return statements;
 }
 
 void RunOnEngine(const ScriptEngine& engine, const std::string& script, const SessionOptions& options,
                  ScriptSink& sink) {
-  const std::vector<std::string> statements = StatementsOf(script, engine.dialect());
-  RequireTransactionsToEnd(statements, engine.dialect().syntax());
-  RunScript(engine, *engine.StartSession(options), statements, sink);
+  const std::unique_ptr<WarehouseConnection> session = engine.StartSession(options);
+  const std::vector<std::string> statements = AtLeastOne(engine.Split(*session, script));
+  RequireTransactionsToEnd(statements, engine.SyntaxOf(*session));
+  RunScript(engine, *session, statements, sink);
+  engine.RequireAllCommitted(*session);
 }
 
-// Rows are shown as they come, so there is no second reading: a value that its type cannot hold is an error.
 void ShowRelation(Source& source, const Relation& relation, BatchLimits limits, ScriptSink& sink) {
   std::vector<ColumnRead> reads;
   for (const Column& column : relation.columns) reads.push_back(ColumnRead::Of(column));
   sink.Add(EmptyBatch(reads));
-  source.MainReader().Read(
-      relation, {}, reads, limits, [&](const BatchPtr& batch, std::span<const Unfit> unfit) {
-        for (size_t i = 0; i < unfit.size(); ++i) {
-          if (unfit[i].count == 0) continue;
-          throw Error(ErrorKind::kValue,
-                      fmt::format("column {} holds {}, which {}", relation.columns[i].name, unfit[i].value,
-                                  unfit[i].reason),
-                      "cast it to text in the query");
-        }
-        sink.Add(batch);
-      });
+  source.MainReader().Read(relation, {}, reads, limits, RefusingUnfit(sink));
   sink.EndResult();
 }
 
-void RunOnSource(Source& source, const std::string& script, const Options& options, ScriptSink& sink) {
-  const std::vector<std::string> queries = StatementsOf(script, source.dialect());
+void RunOnSource(Source& source, const std::vector<std::string>& queries, const Options& options,
+                 ScriptSink& sink) {
   std::vector<Selection> selections;
   for (const std::string& query : queries) selections.push_back({.query = query});
   std::vector<Relation> relations;
@@ -67,6 +57,24 @@ void RunOnSource(Source& source, const std::string& script, const Options& optio
   }
   ForEachStatement(queries.size(),
                    [&](size_t i) { ShowRelation(source, relations[i], BatchLimitsOf(options), sink); });
+}
+
+// Reads an operational database as any source, and says how to write to it.
+void RunWithoutWrites(Source& source, const std::vector<std::string>& statements, const Options& options,
+                      ScriptSink& sink) {
+  ForEachStatement(statements.size(), [&](size_t i) {
+    if (!SqlStatement(statements[i], source.dialect().syntax()).IsQuery())
+      throw WriteRefusal(ErrorKind::kSource, statements[i]);
+  });
+  try {
+    RunOnSource(source, statements, options, sink);
+  } catch (const Error& error) {
+    const bool stores_rows = error.kind() == ErrorKind::kSource && error.hint().empty() &&
+                             std::ranges::any_of(statements, [&](const std::string& query) {
+                               return SqlStatement(query, source.dialect().syntax()).Has("into");
+                             });
+    throw stores_rows || IsRefusedAsReadOnly(error) ? error.WithHint(WriteHint()) : error;
+  }
 }
 
 }  // namespace
@@ -91,11 +99,15 @@ std::vector<PlannedColumn> ListColumns(const SourceOpener& open, const std::stri
 
 void RunSql(const Location& database, const std::string& script, const Options& options,
             const Connectors& connectors, ScriptSink& sink) {
-  if (connectors.RunsScripts(database)) {
-    RunOnEngine(*connectors.ScriptEngineAt(database)(options.session), script, options.session, sink);
-  } else {
-    RunOnSource(*Open(connectors.SourceAt(database), options), script, options, sink);
+  const bool is_operational = connectors.IsOperational(database);
+  if (connectors.RunsScripts(database) && (options.write || !is_operational)) {
+    const std::unique_ptr<ScriptEngine> engine = connectors.ScriptEngineAt(database)(options.session);
+    engine->AllowWrites();
+    return RunOnEngine(*engine, script, options.session, sink);
   }
+  const std::unique_ptr<Source> source = Open(connectors.SourceAt(database), options);
+  const auto run = is_operational ? RunWithoutWrites : RunOnSource;
+  run(*source, AtLeastOne(source->dialect().SplitScript(script)), options, sink);
 }
 
 }  // namespace headrace

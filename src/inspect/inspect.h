@@ -16,7 +16,7 @@ std::vector<PlannedColumn> ListColumns(const SourceOpener& open, const std::stri
                                        const Options& options);
 
 // Runs a script up to its first failure, where the connector runs scripts. On any other source it runs
-// queries, read-only.
+// queries, read-only, and so it does on an operational database without `Options::write`.
 void RunSql(const Location& database, const std::string& script, const Options& options,
             const Connectors& connectors, ScriptSink& sink);
 

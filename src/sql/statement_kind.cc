@@ -93,7 +93,12 @@ StatementKind KindOf(Words words) {
   if (IsAnyWord(verb, {"set", "unset", "reset", "use"})) return kSetting;
   if (IsAnyWord(verb, {"checkpoint", "attach", "detach", "load", "vacuum", "analyze"})) return kMaintenance;
   // A BEGIN with an END is a block of a script, and a ROLLBACK with a TO goes back to a savepoint.
-  if (IsAnyWord(verb, {"begin", "start"})) return words.SkipTo("end") ? kOther : kBegin;
+  if (IsAnyWord(verb, {"begin"})) return words.SkipTo("end") ? kOther : kBegin;
+  if (IsAnyWord(verb, {"start", "prepare"})) {
+    words.Advance();
+    if (!IsAnyWord(words.current(), {"transaction"})) return kOther;
+    return IsAnyWord(verb, {"start"}) ? kBegin : kEnd;
+  }
   if (IsAnyWord(verb, {"commit", "rollback", "end", "abort"})) return words.SkipTo("to") ? kOther : kEnd;
   return kOther;
 }

@@ -17,7 +17,7 @@ enum class StatementKind {
   kSetting,      // SET, RESET, USE.
   kMaintenance,  // ATTACH, LOAD, VACUUM and the like.
   kBegin,        // Begins a transaction.
-  kEnd,          // Commits a transaction, or rolls all of it back.
+  kEnd,          // Commits or prepares a transaction, or rolls all of it back.
   kOther,        // Anything else: a call, a block, a query with a write inside it.
 };
 

@@ -1,30 +1,17 @@
 #include "warehouse/script.h"
 
+#include <arrow/record_batch.h>
 #include <fmt/format.h>
 
-#include <optional>
-
 #include "base/error.h"
+#include "base/option_names.h"
+#include "base/strings.h"
 
 namespace headrace {
 
 void RunScript(const ScriptEngine& engine, WarehouseConnection& session,
                std::span<const std::string> statements, ScriptSink& sink) {
-  ForEachStatement(statements.size(), [&](size_t i) {
-    const SqlStatement statement(statements[i], engine.dialect().syntax());
-    const bool returns_rows = engine.ReturnsRows(statement);
-    sink.StartStatement(returns_rows);
-    if (sink.takes_counts() && !returns_rows && statement.WritesRows()) {
-      if (const std::optional<int64_t> rows = engine.Write(session, statements[i])) sink.Wrote(*rows);
-      return;
-    }
-    bool has_result = false;
-    engine.Run(session, statements[i], [&](const BatchPtr& batch) {
-      has_result = true;
-      sink.Add(batch);
-    });
-    if (has_result) sink.EndResult();
-  });
+  ForEachStatement(statements.size(), [&](size_t i) { engine.RunStatement(session, statements[i], sink); });
 }
 
 void ForEachStatement(size_t count, const std::function<void(size_t)>& run) {
@@ -49,6 +36,33 @@ void RequireTransactionsToEnd(std::span<const std::string> statements, const Sql
   throw Error(ErrorKind::kUsage,
               "the SQL begins a transaction and does not end it, so its changes would be lost",
               "add a COMMIT, since the session ends with this SQL");
+}
+
+BatchSink RefusingUnfit(ScriptSink& sink) {
+  return [&sink](const BatchPtr& batch, std::span<const Unfit> unfit) {
+    for (int i = 0; i < std::ssize(unfit); ++i) {
+      if (unfit[i].count == 0) continue;
+      throw Error(
+          ErrorKind::kValue,
+          fmt::format("column {} holds {}, which {}", batch->column_name(i), unfit[i].value, unfit[i].reason),
+          "cast it to text in the query");
+    }
+    sink.Add(batch);
+  };
+}
+
+std::string WriteHint() {
+  return fmt::format("to let the SQL change this database, add {}", OptionSetting("write", "true"));
+}
+
+Error WriteRefusal(ErrorKind kind, std::string_view statement) {
+  return {kind, fmt::format("this database is only read, and {} is not a query", Excerpt(statement)),
+          WriteHint()};
+}
+
+bool IsRefusedAsReadOnly(const Error& error) {
+  // The standard's SQLSTATE, and the number that MySQL gives in its place.
+  return error.code() == "25006" || error.code() == "1792";
 }
 
 }  // namespace headrace

@@ -1,31 +1,14 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <span>
 #include <string>
+#include <string_view>
 
 #include "api/script_engine.h"
 
-// Runs users' scripts, which `Dialect::SplitScript` has cut into statements.
+// Runs users' scripts, which `ScriptEngine::Split` has cut into statements.
 namespace headrace {
-
-// Takes what the statements of a script give, in their order.
-class ScriptSink {
- public:
-  virtual ~ScriptSink() = default;
-
-  // Called before each statement.
-  virtual void StartStatement(bool /*returns_rows*/) {}
-  // Each result has at least one batch, which may be empty. A decimal's scale may differ between batches.
-  virtual void Add(const BatchPtr& batch) = 0;
-  // Called after the last batch of a result.
-  virtual void EndResult() {}
-
-  // Whether a statement that only writes rows is to give `Wrote` their number, in place of any result.
-  virtual bool takes_counts() const { return false; }
-  virtual void Wrote(int64_t /*rows*/) {}
-};
 
 // Runs the statements in `session`, up to the first failure.
 void RunScript(const ScriptEngine& engine, WarehouseConnection& session,
@@ -38,5 +21,15 @@ void ForEachStatement(size_t count, const std::function<void(size_t)>& run);
 // Throws kUsage if the statements would leave a transaction open. Meant for a script whose session ends
 // with it.
 void RequireTransactionsToEnd(std::span<const std::string> statements, const SqlSyntax& syntax);
+
+// Passes decoded rows on. They are shown as they come, so there is no second reading: a value that its type
+// cannot hold is an error.
+BatchSink RefusingUnfit(ScriptSink& sink);
+
+// For an operational database whose user has not asked for writes: the hint that says how to, the error for a
+// statement that is not sent, and whether an error is the server's own refusal of a write.
+std::string WriteHint();
+Error WriteRefusal(ErrorKind kind, std::string_view statement);
+bool IsRefusedAsReadOnly(const Error& error);
 
 }  // namespace headrace

@@ -72,12 +72,25 @@ def test_a_secret_is_in_no_output(kind, failure, tmp_path):
             f"+load:\n  copy>: '{location}'\n  destination: lake/\n  table: orders\n"
         )
         variables = {"HEADRACE_SECRET_PLANTED": SECRET, "XDG_STATE_HOME": str(tmp_path / "state")}
+        writing = []
+        if kind in ("postgresql", "mysql"):
+            (tmp_path / "rows.csv").write_text("id\n1\n")
+            (tmp_path / "serve.dig").write_text(
+                f"+a:\n  sql>: {{data: DELETE FROM t}}\n  connection: '{location}'\n  write: true\n"
+            )
+            writing = [
+                ["copy", "rows.csv", location, "--json"],
+                ["sql", location, "DELETE FROM t", "--write"],
+                ["run", "serve.dig"],
+                ["check", location, "--only", "destination"],
+            ]
         results = [
             run(*arguments, cwd=tmp_path, env=variables)
             for arguments in (
                 ["copy", location, "lake/", "--table", "orders", "--json"],
                 ["run", "nightly.dig"],
                 ["check", location, *(["--json"] if failure == "the server repeats it" else [])],
+                *writing,
             )
         ]
     assert all(result.returncode in (1, 2) and "error" in result.stderr for result in results)

@@ -46,7 +46,7 @@ def test_an_unknown_command_or_location_names_the_known_ones(sqlite):
     assert "did you mean copy?" in fail("cpy", code=2)
     assert "ends in .duckdb" in fail("copy", sqlite.location, "out.xyz", "--table", "t", code=2)
     assert "cannot be a destination" in fail(
-        "copy", "a.duckdb", "postgresql://127.0.0.1:1/x", "--table", "t", code=2
+        "copy", "a.duckdb", "sqlserver://127.0.0.1:1/x", "--table", "t", code=2
     )
 
 

@@ -6,10 +6,13 @@
 #include <fmt/format.h>
 
 #include "base/error.h"
+#include "base/live_notice.h"
 #include "base/strings.h"
 #include "values/format_value.h"
 
 namespace headrace {
+
+void ScriptSink::Warn(const std::string& warning) { ShowNotice(warning); }
 
 std::unique_ptr<WarehouseConnection> ScriptEngine::StartSession(const SessionOptions& options) const {
   std::unique_ptr<WarehouseConnection> session = OpenSession(options);
@@ -33,6 +36,23 @@ std::string ScriptEngine::ChosenSchema(Connection& session, const SessionOptions
                 "go back to that one with USE, or open a session on the other");
   }
   return chosen.at(1) == home.at(1) ? "" : chosen[1].value_or("");
+}
+
+void ScriptEngine::RunStatement(WarehouseConnection& session, const std::string& text,
+                                ScriptSink& sink) const {
+  const SqlStatement statement(text, dialect().syntax());
+  const bool returns_rows = ReturnsRows(statement);
+  sink.StartStatement(returns_rows);
+  if (sink.takes_counts() && !returns_rows && statement.WritesRows()) {
+    if (const std::optional<int64_t> rows = Write(session, text)) sink.Wrote(*rows);
+    return;
+  }
+  bool has_result = false;
+  Run(session, text, [&](const BatchPtr& batch) {
+    has_result = true;
+    sink.Add(batch);
+  });
+  if (has_result) sink.EndResult();
 }
 
 std::optional<int64_t> ScriptEngine::Write(WarehouseConnection& session, const std::string& statement) const {

@@ -190,6 +190,12 @@ OptionGroup ResourceOptions() {
         SetText<&Options::staging>}}};
 }
 
+OptionGroup ScriptOptions() {
+  return {"Options",
+          {{"write", "", "Let the SQL change a PostgreSQL or MySQL database, which is otherwise only read",
+            kConnecting, SetFlag<&Options::write>}}};
+}
+
 OptionGroup PerTable(OptionGroup group) {
   for (auto& row : group.rows) row.traits |= kPerTable;
   return group;
@@ -210,7 +216,15 @@ const OptionTable<Options>& OptionTableOf(Command command) {
   static const OptionTable<Options> copying(groups);
   static const OptionTable<Options> comparing(groups, kComparing | kConnecting);
   static const OptionTable<Options> connecting(groups, kConnecting);
+  static const OptionTable<Options> scripting(
+      [] {
+        std::vector<OptionGroup> all = {ScriptOptions()};
+        all.insert(all.end(), groups.begin(), groups.end());
+        return all;
+      }(),
+      kConnecting);
   if (command == Command::kCopy) return copying;
+  if (command == Command::kSql) return scripting;
   return command == Command::kVerify ? comparing : connecting;
 }
 

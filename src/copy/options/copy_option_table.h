@@ -12,7 +12,7 @@ inline constexpr unsigned kPerTable = 2;    // May be set for one table in the -
 inline constexpr unsigned kComparing = 4;   // `verify` takes it too.
 inline constexpr unsigned kConnecting = 8;  // `verify`, `sql` and `tables` take it too.
 
-// The options of `copy`, or those of them that another command takes.
+// The options of `copy`, or those of them that another command takes. `sql` also has `write`.
 const OptionTable<Options>& OptionTableOf(Command command);
 
 // Whether an option keeps values from the destination, so that a further setting adds to it.

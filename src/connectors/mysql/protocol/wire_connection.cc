@@ -29,6 +29,8 @@ constexpr std::chrono::milliseconds kDrainTimeout{2000};
 
 bool IsEnd(std::string_view packet) { return packet[0] == kEnd && packet.size() < 9; }
 
+}  // namespace
+
 TextRow TextRowOf(std::string_view packet, size_t width) {
   PacketReader reader(packet);
   TextRow row(width);
@@ -42,8 +44,6 @@ TextRow TextRowOf(std::string_view packet, size_t width) {
   return row;
 }
 
-}  // namespace
-
 // The commands of one statement. It knows at each moment what the server has still to send, so that it can be
 // given up at any point and leave the session usable.
 class WireConnection::Statement {
@@ -53,6 +53,9 @@ class WireConnection::Statement {
 
   const std::vector<Field>& fields() const { return fields_; }
   const Outcome& outcome() const { return outcome_; }
+
+  // Has the taker told where each result starts and ends.
+  void Announce(ResultTaker& taker) { taker_ = &taker; }
 
   void Query(const std::string& sql) { Start(kQuery + sql, Expect::kResult); }
 
@@ -109,6 +112,7 @@ class WireConnection::Statement {
 
   // Gives up the statement. False if the session cannot be used again.
   bool Abandon() noexcept {
+    taker_ = nullptr;
     if (expect_ != Expect::kNothing) connection_.transport_->Interrupt();
     if (expect_ == Expect::kFileRequest) return false;
     round_trip_.StartDraining(kDrainTimeout);
@@ -156,10 +160,12 @@ class WireConnection::Statement {
         }
         if (fields_.size() != width_) ThrowDamaged("a result has the wrong number of columns");
         expect_ = after_fields_;
+        if (taker_ != nullptr && expect_ == Expect::kRows) taker_->Start(fields_);
         break;
       case Expect::kRows:
         if (!IsEnd(packet)) return true;
         TakeEnd(packet);
+        if (taker_ != nullptr) taker_->End();
         break;
       case Expect::kFileRequest:
         if (packet[0] != kNullText) throw LostConnection("the server did not ask for the rows of a load");
@@ -215,6 +221,7 @@ class WireConnection::Statement {
   }
 
   void EndResult(uint64_t status) {
+    outcome_.status = status;
     expect_ = (status & kMoreResults) != 0 ? Expect::kResult : Expect::kNothing;
   }
 
@@ -227,6 +234,7 @@ class WireConnection::Statement {
   std::string prepared_;  // The statement's id, as it is sent.
   bool has_parameters_ = false;
   Outcome outcome_;
+  ResultTaker* taker_ = nullptr;
 };
 
 WireConnection::WireConnection(std::unique_ptr<Transport> transport, SessionOptions options)
@@ -263,6 +271,22 @@ Outcome WireConnection::Change(const std::string& sql) {
   Run([&](Statement& statement) {
     statement.Query(sql);
     statement.SkipRows();
+    outcome = statement.outcome();
+  });
+  return outcome;
+}
+
+Outcome WireConnection::Stream(const std::string& sql, bool prepared, ResultTaker& taker) {
+  Outcome outcome;
+  Run([&](Statement& statement) {
+    statement.Announce(taker);
+    if (prepared) {
+      statement.Prepare(sql);
+      statement.ExecutePrepared();
+    } else {
+      statement.Query(sql);
+    }
+    while (const std::optional<std::string_view> row = statement.NextRow()) taker.Add(*row);
     outcome = statement.outcome();
   });
   return outcome;

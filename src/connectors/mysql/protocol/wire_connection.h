@@ -15,6 +15,22 @@ namespace headrace::mysql {
 struct Outcome {
   int64_t affected_rows = 0;
   int64_t warnings = 0;  // Notes count too.
+  uint64_t status = 0;   // The session's flags, such as `kInTransaction`.
+
+  static constexpr uint64_t kInTransaction = 1;
+  static constexpr uint64_t kAutocommit = 2;
+  static constexpr uint64_t kNoBackslashEscapes = 512;
+};
+
+// Takes the results of a statement, of which a CALL may have several.
+class ResultTaker {
+ public:
+  virtual ~ResultTaker() = default;
+
+  virtual void Start(std::span<const Field> fields) = 0;
+  // The packet lasts only for the call.
+  virtual void Add(std::string_view row) = 0;
+  virtual void End() = 0;
 };
 
 // A Connection that speaks the protocol's commands itself, so that rows are decoded where they were received,
@@ -29,6 +45,8 @@ class WireConnection final : public Connection {
 
   // Runs a statement, and drops its rows.
   Outcome Change(const std::string& sql);
+  // Runs any statement. If it is `prepared`, its rows are binary, and else `TextRowOf` reads them.
+  Outcome Stream(const std::string& sql, bool prepared, ResultTaker& taker);
   // Runs a statement that neither a stop nor the query timeout ends once it is sent.
   void ExecuteToTheEnd(const std::string& sql);
 
@@ -64,6 +82,8 @@ class WireConnection final : public Connection {
   bool lost_ = false;
   bool outlives_deadlocks_ = false;
 };
+
+TextRow TextRowOf(std::string_view packet, size_t width);
 
 // Throws if the last statement's warnings say that the server sent NULL in place of a large value.
 void RequireWholeValues(Connection& connection);
