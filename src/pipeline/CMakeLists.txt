@@ -1,6 +1,6 @@
 find_package(SQLite3 REQUIRED)
 find_library(QUICKJS_LIBRARY quickjs PATH_SUFFIXES quickjs REQUIRED)
-headrace_library(pipeline headrace_copy headrace_transform SQLite3::SQLite3 ${QUICKJS_LIBRARY})
+headrace_library(pipeline headrace_copy headrace_database headrace_transform SQLite3::SQLite3 ${QUICKJS_LIBRARY})
 
 include(moment.cmake)
 file(READ language/prelude.js PRELUDE_SOURCE)

@@ -10,6 +10,8 @@
 #include "base/strings.h"
 #include "pipeline/operators/kept_warehouse.h"
 #include "pipeline/operators/operator.h"
+#include "pipeline/operators/replace_table.h"
+#include "pipeline/recorder.h"
 #include "sql/statement_kind.h"
 #include "values/format_value.h"
 #include "warehouse/script.h"
@@ -61,7 +63,7 @@ Json FirstRow(const arrow::RecordBatch& batch) {
 // Gathers what a task reports of its script.
 class ResultGatherer final : public ScriptSink {
  public:
-  explicit ResultGatherer(bool keeps_row) : keeps_row_(keeps_row) {}
+  ResultGatherer(bool keeps_row, const ActionContext& job) : keeps_row_(keeps_row), job_(job) {}
 
   void StartStatement(bool returns_rows) override {
     if (returns_rows) queries_.push_back(statements_);
@@ -78,6 +80,11 @@ class ResultGatherer final : public ScriptSink {
     }
     if (keeps_row_ && result_.rows == 0 && batch->num_rows() > 0) result_.first_row = FirstRow(*batch);
     *result_.rows += batch->num_rows();
+  }
+
+  void EndResult() override { has_batch_ = false; }
+  void Warn(const std::string& warning) override {
+    job_.recorder.Note(job_.task, LogLevel::kWarning, warning);
   }
 
   bool takes_counts() const override { return true; }
@@ -105,6 +112,7 @@ class ResultGatherer final : public ScriptSink {
 
  private:
   bool keeps_row_;
+  const ActionContext& job_;
   SqlResult result_;
   int64_t written_rows_ = 0;
   size_t statements_ = 0;        // How many have started.
@@ -131,17 +139,25 @@ SqlResult RunSqlScript(const SqlScript& script, const Connectors& connectors, co
     SessionOptions plain = options;
     plain.init_statements.clear();
     instance.engine = connectors.ScriptEngineAt(location)(plain);
+    if (script.may_write) instance.engine->AllowWrites();
   }
   const ScriptEngine& engine = *instance.engine;
-  const SqlSyntax syntax = engine.dialect().syntax();
-  const std::vector<std::string> statements = engine.dialect().SplitScript(script.text);
+  const std::unique_ptr<WarehouseConnection> session = engine.StartSession(options);
+  const SqlSyntax syntax = engine.SyntaxOf(*session);
+  const std::vector<std::string> statements = engine.Split(*session, script.text);
   CheckStatementCount(statements.size(), script.may_have_several);
   RequireTransactionsToEnd(statements, syntax);
 
-  const std::unique_ptr<WarehouseConnection> session = engine.StartSession(options);
   if (!script.variable.empty()) engine.SetVariable(*session, script.variable, script.variable_value);
-  ResultGatherer gatherer(script.keeps_row);
-  RunScript(engine, *session, statements, gatherer);
+  ResultGatherer gatherer(script.keeps_row, job);
+  ForEachStatement(statements.size(), [&](size_t i) {
+    if (i > 0 || script.replaced_table.empty()) return engine.RunStatement(*session, statements[i], gatherer);
+    gatherer.StartStatement(/*returns_rows=*/false);
+    const TableSummary copied = ReplaceTable(engine, *session, script.replaced_table, statements[i], options);
+    for (const std::string& notice : copied.notices) gatherer.Warn(notice);
+    gatherer.Wrote(copied.rows_read);
+  });
+  engine.RequireAllCommitted(*session);
   SqlResult result = gatherer.Finish(engine, *session);
   instance.rows += gatherer.written_rows();
   // A task beside this one may be waiting for the file, and the next must not see this one's settings.

@@ -16,9 +16,12 @@ struct SqlScript {
   std::string location;
   std::string file;  // As `WarehouseFile` gives it.
   std::string text;
+  // In an operational database: the table, if any, that the rows of the first statement replace.
+  std::string replaced_table;
   bool may_have_several = false;
   bool keeps_row = false;
-  std::string variable;  // A session variable that is set first. Empty for none.
+  bool may_write = false;  // See `ScriptEngine::AllowWrites`.
+  std::string variable;    // A session variable that is set first. Empty for none.
   std::string variable_value;
   SessionOptions session;
 };

@@ -12,6 +12,7 @@
 #include "pipeline/operators/sql_script.h"
 #include "pipeline/recorder.h"
 #include "sql/tokenizer.h"
+#include "warehouse/script.h"
 
 namespace headrace::pipeline {
 namespace {
@@ -22,9 +23,10 @@ struct Prefix {
   std::string_view after;
 };
 
+constexpr const char* kReplacingKey = "create_or_replace_table";
 constexpr std::array kPrefixes = {
     Prefix{"create_table", "CREATE TABLE", " AS"},
-    Prefix{"create_or_replace_table", "CREATE OR REPLACE TABLE", " AS"},
+    Prefix{kReplacingKey, "CREATE OR REPLACE TABLE", " AS"},
     Prefix{"create_table_if_not_exists", "CREATE TABLE IF NOT EXISTS", " AS"},
     Prefix{"insert_into", "INSERT INTO", ""},
 };
@@ -52,28 +54,33 @@ std::string ReadSql(Settings& settings) {
   return settings.variables().Render(text, settings.ShownPath(command));
 }
 
-std::string ReadPrefix(Settings& settings) {
-  const char* given = nullptr;
-  std::string text;
+// Where the rows of the first statement go. All is empty if they go nowhere.
+struct RowsTarget {
+  std::string_view key;
+  std::string table;
+  std::string prefix;
+};
+
+RowsTarget ReadRowsTarget(Settings& settings) {
+  RowsTarget target;
   for (const Prefix& prefix : kPrefixes) {
     const Json* table = settings.Own(prefix.key);
     if (table == nullptr || table->is_null()) continue;
-    if (given != nullptr)
-      settings.Refuse(prefix.key, fmt::format("there is both {} and {}", given, prefix.key),
+    if (!target.key.empty())
+      settings.Refuse(prefix.key, fmt::format("there is both {} and {}", target.key, prefix.key),
                       "give one of them");
-    given = prefix.key;
     std::string name = TextOf(*table);
     if (!HasUnknown(name))
       name = SqlFragment(name, prefix.key, {.backtick_names = true, .slash_comments = true});
-    text = fmt::format("{} {}{} ", prefix.before, name, prefix.after);
+    target = {prefix.key, name, fmt::format("{} {}{} ", prefix.before, name, prefix.after)};
   }
-  return text;
+  return target;
 }
 
 // Before anything runs there is no dialect yet, so this looks only at SQL that all of them split alike.
 void CheckWithoutDialect(const std::string& sql, bool may_have_several) {
   const std::string lower = Lower(sql);
-  for (const std::string_view special : {"\\", "`", "//", "begin", "declare"}) {
+  for (const std::string_view special : {"\\", "`", "//", "begin", "declare", "delimiter", "end ", "#"}) {
     if (lower.find(special) != std::string::npos) return;
   }
   std::vector<std::string> statements;
@@ -99,7 +106,8 @@ std::string ReadVariableName(Settings& settings) {
 
 Action PrepareSqlTask(Settings& settings, const SqlTarget& target) {
   const std::string body = ReadSql(settings);
-  const std::string sql = ReadPrefix(settings) + body;
+  const RowsTarget rows = ReadRowsTarget(settings);
+  const std::string sql = rows.prefix + body;
   SqlScript script{.location = target.location,
                    .text = WithoutMarks(sql),
                    .may_have_several = settings.Flag("multi_queries", settings.Find("multi_queries")),
@@ -107,7 +115,9 @@ Action PrepareSqlTask(Settings& settings, const SqlTarget& target) {
                    .variable = ReadVariableName(settings),
                    .variable_value = TextOf(*settings.variables().Inherited("session_unixtime"))};
   CommandOptions options = ReadCommandOptions(settings, Command::kSql);
-  script.session = ParseOptions(Command::kSql, std::move(options.values)).session;
+  const Options parsed = ParseOptions(Command::kSql, std::move(options.values));
+  script.session = parsed.session;
+  script.may_write = parsed.write;
   if (!HasUnknown(body)) CheckWithoutDialect(body, script.may_have_several);
 
   const std::string space = settings.Namespace();
@@ -118,7 +128,17 @@ Action PrepareSqlTask(Settings& settings, const SqlTarget& target) {
   if (target.location.empty()) return action;
 
   const Connectors& connectors = settings.connectors();
-  connectors.ScriptEngineAt(connectors.Locate(target.location));
+  const Location location = connectors.Locate(target.location);
+  connectors.ScriptEngineAt(location);
+  if (!rows.key.empty() && connectors.IsOperational(location)) {
+    if (!script.may_write && options.is_complete)
+      settings.Refuse(std::string(rows.key),
+                      fmt::format("this database is only read, and {} writes", rows.key), WriteHint());
+    if (rows.key == kReplacingKey) {
+      script.replaced_table = WithoutMarks(rows.table);
+      script.text = WithoutMarks(body);
+    }
+  }
   action.written_file = script.file = WarehouseFile(target.location, connectors);
   action.takes_kept = true;
   action.run = [script = std::move(script), &connectors, space](const ActionContext& job) {
