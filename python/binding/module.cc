@@ -176,7 +176,7 @@ void BindSession(nb::module_& module) {
       .def(
           "__init__",
           [](WarehouseSession* session, const std::string& location, OptionValues values, const Job& job) {
-            new (session) WarehouseSession(location, Parse(Command::kSql, std::move(values), job).session);
+            new (session) WarehouseSession(location, Parse(Command::kSql, std::move(values), job));
           },
           WithoutGil())
       .def("close", &WarehouseSession::Close, WithoutGil())
@@ -205,6 +205,7 @@ void BindSession(nb::module_& module) {
       .def("view_key", &WarehouseSession::ViewKey)
       .def("with_parameters", &WarehouseSession::WithParameters)
       .def("system", &WarehouseSession::System)
+      .def("is_operational", &WarehouseSession::is_operational)
       .def("fragment", &WarehouseSession::Fragment)
       .def("quote_table", &WarehouseSession::QuoteTable)
       .def("new_hidden_table", &WarehouseSession::NewHiddenTable, WithoutGil())
@@ -214,6 +215,7 @@ void BindSession(nb::module_& module) {
             return Sink{session.DestinationFor(table)};
           },
           WithoutGil())
+      .def("rows_of", &WarehouseSession::RowsOf)
       .def("discard", &WarehouseSession::Discard);
 }
 

@@ -23,7 +23,18 @@ struct SaveRequest {
   // A table that holds just the rows of the query, and that may itself become the saved one.
   std::optional<TableName> adoptable;
   std::string schema;  // The schema of a `table` that names none. Empty for the default.
+
+  // Whether a table that exists keeps its definition, and what then becomes of its rows.
+  bool KeepsTable() const;
+  Operation OperationOnRows() const;
 };
+
+TableName TargetOf(const Warehouse& warehouse, const SaveRequest& request);
+// False if the save is to do nothing. Throws if the request needs the table to be missing, or to exist.
+bool IsToBeSaved(const SaveRequest& request, const TableName& table, bool exists);
+// The place among a table's columns of each given one.
+std::vector<size_t> MatchColumns(const std::vector<std::string>& given, const std::vector<std::string>& held,
+                                 const SaveRequest& request);
 
 // Commits the rows of a query. A table that stays keeps its column types, and refuses what they would
 // change. Returns its name if it is the adoptable one, renamed.

@@ -1,5 +1,6 @@
 #include "binding/session.h"
 
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -10,8 +11,11 @@
 #include "base/strings.h"
 #include "base/threads/cancel.h"
 #include "binding/deferred_copy.h"
+#include "binding/last_result.h"
 #include "binding/one_table.h"
 #include "connectors/registry.h"
+#include "database/scripts/session_source.h"
+#include "sql/unique_names.h"
 #include "values/geometry/geometry.h"
 #include "warehouse/script.h"
 
@@ -57,21 +61,16 @@ class HiddenStage final : public Stage {
   std::unique_ptr<BulkLoader> loader_;
 };
 
-// Keeps the result of a script's last statement.
-class LastResult final : public ScriptSink {
- public:
-  void StartStatement(bool /*returns_rows*/) override { batches = {}; }
-  void Add(const BatchPtr& batch) override { batches.Add(batch); }
-
-  Batches batches;
-};
-
 }  // namespace
 
-WarehouseSession::WarehouseSession(const std::string& location, SessionOptions options)
-    : options_(std::move(options)) {
+WarehouseSession::WarehouseSession(const std::string& location, const Options& options)
+    : options_(options.session) {
   const Connectors& connectors = BuiltinConnectors();
-  engine_ = connectors.ScriptEngineAt(connectors.Locate(location))(options_);
+  const Location place = connectors.Locate(location);
+  engine_ = connectors.ScriptEngineAt(place)(options_);
+  if (options.write) engine_->AllowWrites();
+  if (connectors.IsOperational(place)) source_ = connectors.SourceAt(place);
+  Opened();  // Later calls may hold the GIL, and a wrong location is to fail here.
   engine_->EnsureHomeSchema(options_);
   const std::stop_token stop = std::exchange(options_.stop, {});
   // Init statements run now, since a load may come first and need what they do.
@@ -82,17 +81,19 @@ void WarehouseSession::Close() noexcept {
   if (process_ != ::getpid()) {
     // Destroying the members would write to the parent's file, or end its connections.
     // NOLINTNEXTLINE(bugprone-unhandled-exception-at-new)
-    std::ignore = new std::pair(std::move(engine_), std::move(connection_));
+    std::ignore = new std::tuple(std::move(engine_), std::move(connection_), std::exchange(hidden_, {}),
+                                 std::exchange(discarded_, {}));
     return;
   }
   WarehouseUse::CancelDeferredCopy(this);
   const std::scoped_lock turn(turn_);
   connection_.reset();
+  may_hold_locks_ = false;
   std::shared_ptr<ScriptEngine> engine;
   {
     const std::scoped_lock lock(mutex_);
     engine = std::move(engine_);
-    for (const auto& [name, table] : std::exchange(hidden_, {})) discarded_.push_back(name);
+    for (auto& [name, hidden] : std::exchange(hidden_, {})) discarded_.push_back(std::move(hidden));
   }
   if (engine) DropDiscarded(*engine->warehouse());
 }
@@ -153,12 +154,14 @@ void WarehouseSession::RestoreViews() {
 
 // Drops the discarded tables outside the user's transaction, whose rollback would bring them back.
 void WarehouseSession::DropDiscarded(Warehouse& warehouse) noexcept {
+  if (may_hold_locks_) return;
   std::unique_lock lock(mutex_);
-  const std::vector<std::string> tables = std::exchange(discarded_, {});
+  const std::vector<Hidden> tables = std::exchange(discarded_, {});
   lock.unlock();
+  if (is_operational()) return;  // They go with their `KeptRows`.
   try {
-    for (const std::string& table : tables)
-      warehouse.Connect(options_)->Execute("DROP TABLE IF EXISTS " + table);
+    for (const Hidden& hidden : tables)
+      warehouse.Connect(options_)->Execute("DROP TABLE IF EXISTS " + warehouse.dialect().Quote(hidden.table));
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the next opening drops them.
   }
 }
@@ -167,14 +170,17 @@ Batches WarehouseSession::Run(const std::string& script, const std::stop_token& 
   const WarehouseUse use(stop);
   LastResult result;
   WithConnection(stop, [&](Warehouse& warehouse, WarehouseConnection& connection) {
-    const std::vector<std::string> statements = warehouse.dialect().SplitScript(script);
-    for (const std::string& statement : statements) {
+    std::vector<std::string> statements = Engine()->Split(connection, script);
+    for (std::string& statement : statements) {
+      statement = inline_views_.Expand(statement, warehouse.dialect());
       const StatementKind kind = SqlStatement(statement, warehouse.dialect().syntax()).kind();
       may_have_used_schema_ |= kind == StatementKind::kSetting || kind == StatementKind::kOther;
+      if (is_operational() && kind == StatementKind::kBegin) may_hold_locks_ = true;
     }
     RunScript(*Engine(), connection, statements, result);
+    if (may_hold_locks_) may_hold_locks_ = Engine()->HasConflictingTransaction(connection);
   });
-  return std::move(result.batches);
+  return result.Take();
 }
 
 void WarehouseSession::Save(SaveRequest request, const std::string& hidden_table,
@@ -191,15 +197,17 @@ void WarehouseSession::Save(SaveRequest request, const std::string& hidden_table
       }
       if (may_have_used_schema_ || !options.init_statements.empty())
         request.schema = Engine()->ChosenSchema(connection, options);
+      if (auto* session = dynamic_cast<database::ScriptSession*>(&connection))
+        return SaveInDatabase(*session, request, hidden_table, options);
       adopted = SaveAsTable(warehouse, connection, request, options);
     });
     return adopted;
   };
   // The copy is not deferred where another process could change the saved table unnoticed.
-  const std::optional<TableName> hidden =
+  const std::optional<Hidden> hidden =
       Opened()->capabilities().embedded ? FindHidden(hidden_table) : std::nullopt;
   const auto save_by_renaming = [&]() -> DeferredCopy {
-    request.adoptable = hidden;
+    if (hidden) request.adoptable = hidden->table;
     const std::optional<TableName> saved = save();
     return saved ? DeferredCopy(std::bind_front(&WarehouseSession::CopyBack, this, *saved, hidden_table))
                  : nullptr;
@@ -207,9 +215,41 @@ void WarehouseSession::Save(SaveRequest request, const std::string& hidden_table
   if (!hidden || !WarehouseUse::TryDeferringCopy(this, save_by_renaming)) save();
 }
 
+// A hidden table is read as any table is, in parallel. Other rows may rest on the session's settings.
+void WarehouseSession::SaveInDatabase(database::ScriptSession& session, const SaveRequest& request,
+                                      const std::string& hidden_table, const SessionOptions& options) {
+  const std::shared_ptr<Warehouse> warehouse = Opened();
+  const WarehouseDialect& dialect = warehouse->dialect();
+  std::optional<TableName> made;
+  if (const std::shared_ptr<const KeptRows> kept = FindHidden(hidden_table).value_or(Hidden()).kept) {
+    made = SaveByCopy(warehouse, request, kept->rows.schema->field_names(),
+                      std::bind_front(&KeptRows::ToCopy, kept, source_), options);
+  } else {
+    const std::string query = inline_views_.Expand(request.query, dialect);
+    if (!SqlStatement(query, session.syntax()).IsQuery()) {
+      throw Error(ErrorKind::kUsage, "only the rows of a query can be saved",
+                  "run any other statement with collect()");
+    }
+    std::vector<std::string> names;
+    session.Guard(query, [&] { names = UniqueNames(NamesOf(session.DescribeRows(query).columns)); });
+    const auto rows = [&](const std::vector<std::string>& renamed) {
+      return CopiedRows{database::SourceInSession(session, dialect, renamed),
+                        OptionValues{{"query", {query}}}};
+    };
+    made = SaveByCopy(warehouse, request, std::move(names), rows, options);
+  }
+  if (!made || request.comment.empty()) return;
+  try {
+    warehouse->Connect(options)->Execute(session.CommentSql(dialect.Quote(*made), request.comment));
+  } catch (const Error& error) {
+    throw error.At("the rows were saved, but not the comment");
+  }
+}
+
 void WarehouseSession::CreateView(const std::string& typed, const std::string& query,
                                   const std::stop_token& stop) {
   const WarehouseUse use(stop);
+  if (is_operational()) return CreateInlineView(typed, query, stop);
   const std::string name = QuoteTable(typed);
   const View view{ViewKey(typed), fmt::format("CREATE OR REPLACE TEMPORARY VIEW {} AS {}", name, query)};
   WithConnection(stop, [&](Warehouse& /*warehouse*/, WarehouseConnection& connection) {
@@ -231,6 +271,19 @@ void WarehouseSession::CreateView(const std::string& typed, const std::string& q
   });
 }
 
+void WarehouseSession::CreateInlineView(const std::string& typed, const std::string& query,
+                                        const std::stop_token& stop) {
+  WithConnection(stop, [&](Warehouse& warehouse, WarehouseConnection& connection) {
+    const std::vector<std::string> parts = StoredParts(warehouse, typed);
+    if (parts.size() > 1)
+      throw Error(ErrorKind::kUsage, "a temporary view is in no schema", "give it a name of one part");
+    auto& session = dynamic_cast<database::ScriptSession&>(connection);
+    const std::string expanded = inline_views_.Expand(query, warehouse.dialect());
+    session.Guard(expanded, [&] { session.DescribeRows(expanded); });
+    inline_views_.Define(parts.at(0), query, warehouse.dialect());
+  });
+}
+
 std::string WarehouseSession::ViewKey(const std::string& typed) {
   const std::string name = QuoteTable(typed);
   return Opened()->capabilities().names_ignore_case ? Lower(name) : name;
@@ -241,7 +294,7 @@ std::string WarehouseSession::WithParameters(const std::string& sql,
   return python::WithParameters(sql, parameters, Opened()->dialect());
 }
 
-std::optional<TableName> WarehouseSession::FindHidden(const std::string& hidden_table) {
+std::optional<WarehouseSession::Hidden> WarehouseSession::FindHidden(const std::string& hidden_table) {
   const std::scoped_lock lock(mutex_);
   const auto found = hidden_.find(hidden_table);
   return found != hidden_.end() ? std::optional(found->second) : std::nullopt;
@@ -249,11 +302,11 @@ std::optional<TableName> WarehouseSession::FindHidden(const std::string& hidden_
 
 void WarehouseSession::CopyBack(const TableName& saved, const std::string& hidden_table,
                                 const std::stop_token& stop) {
-  const std::optional<TableName> hidden = FindHidden(hidden_table);
+  const std::optional<Hidden> hidden = FindHidden(hidden_table);
   if (!hidden) return;
   WithConnection(stop, [&](Warehouse& warehouse, WarehouseConnection& connection) {
     const WarehouseDialect& dialect = warehouse.dialect();
-    connection.Execute("CREATE TABLE " + dialect.Quote(*hidden) + " AS SELECT * FROM " +
+    connection.Execute("CREATE TABLE " + dialect.Quote(hidden->table) + " AS SELECT * FROM " +
                        dialect.Quote(saved));
   });
 }
@@ -274,7 +327,7 @@ std::string WarehouseSession::NewHiddenTable() {
   const TableName table = Opened()->ScratchName({});
   const std::string name = Opened()->dialect().Quote(table);
   const std::scoped_lock lock(mutex_);
-  hidden_.emplace(name, table);
+  hidden_.emplace(name, Hidden{table});
   return name;
 }
 
@@ -285,16 +338,30 @@ DestinationOpener WarehouseSession::DestinationFor(const std::string& hidden_tab
   Capabilities capabilities = warehouse->capabilities();
   // A DataFrame reads GEOMETRY as WKT, which has no SRID.
   if (capabilities.embedded) capabilities.stored_type = WithoutGeometry;
-  return OneTable(std::move(capabilities), [warehouse, table = hidden_.at(hidden_table)](
-                                               SchemaPtr schema, const DestinationOptions& options) {
-    return std::make_unique<HiddenStage>(warehouse, table, std::move(schema), options);
-  });
+  const TableName table = hidden_.at(hidden_table).table;
+  const RowsKeeper keep = [this, hidden_table](std::shared_ptr<const KeptRows> rows) {
+    const std::scoped_lock keeping(mutex_);
+    if (!engine_) throw Error(ErrorKind::kUsage, "the session is closed");
+    hidden_.at(hidden_table).kept = std::move(rows);
+  };
+  return OneTable(std::move(capabilities),
+                  [warehouse, table, keep](SchemaPtr schema,
+                                           const DestinationOptions& options) -> std::unique_ptr<Stage> {
+                    if (warehouse->capabilities().column_types != nullptr)
+                      return NewKeptStage(warehouse, table, std::move(schema), options, keep);
+                    return std::make_unique<HiddenStage>(warehouse, table, std::move(schema), options);
+                  });
+}
+
+std::string WarehouseSession::RowsOf(const std::string& hidden_table) {
+  const std::shared_ptr<const KeptRows> kept = FindHidden(hidden_table).value_or(Hidden()).kept;
+  return kept ? kept->rows.from : hidden_table;
 }
 
 void WarehouseSession::Discard(const std::string& hidden_table) {
   if (process_ != ::getpid()) return;
   const std::scoped_lock lock(mutex_);
-  if (hidden_.erase(hidden_table) > 0) discarded_.push_back(hidden_table);
+  if (auto node = hidden_.extract(hidden_table)) discarded_.push_back(std::move(node.mapped()));
 }
 
 }  // namespace headrace::python

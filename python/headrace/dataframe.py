@@ -66,9 +66,11 @@ class DataFrame:
         directions = ascending if isinstance(ascending, Sequence) else [ascending] * len(keys)
         if len(directions) != len(keys):
             raise UsageError("ascending needs one value for each column")
+        # MySQL has no such words, and sorts so by itself.
+        first, last = ("", "") if self.session._is_mysql() else (" NULLS FIRST", " NULLS LAST")
         for i, (key, up) in enumerate(zip(keys, directions, strict=True)):
             if up is not None or key.split()[-1].lower() not in ("asc", "desc", "first", "last"):
-                keys[i] += " ASC NULLS FIRST" if up or up is None else " DESC NULLS LAST"
+                keys[i] += f" ASC{first}" if up or up is None else f" DESC{last}"
         return self._derive("*", order=f"ORDER BY {', '.join(keys)}")
 
     def limit(self, n: int, offset: int = 0) -> "DataFrame":
@@ -161,7 +163,8 @@ class DataFrame:
 
     def _derive(self, values: str, where: str = "", order: str = "", limit: str = "") -> "DataFrame":
         rest = " ".join(filter(None, (where, order, limit)))
-        sql = f"SELECT {values} FROM ({self._query()}) {rest}"
+        alias = " AS headrace_rows" if self.session._native.is_operational() else ""
+        sql = f"SELECT {values} FROM ({self._query()}){alias} {rest}"
         return DataFrame(self.session, sql, self._reads, self.summary, order=order)
 
     def _expressions(self, columns: tuple[Any, ...]) -> list[str]:

@@ -101,7 +101,8 @@ class DataFrameReader:
             rows.discard()
             raise
         warn_of_notices(summary)
-        return DataFrame(self._session, f"SELECT * FROM {rows.name}", rows, summary, hidden_table=rows.name)
+        sql = f"SELECT * FROM {self._session._native.rows_of(rows.name)}"
+        return DataFrame(self._session, sql, rows, summary, hidden_table=rows.name)
 
     def format(self, format: str) -> Self:
         if format.lower() != "dbapi" and self._session._snowpark is not None:

@@ -22,10 +22,11 @@ _UPLOAD_SETTINGS = {"chunk_size", "compression", "parallel", "use_logical_type",
 
 
 class Session:
-    """Opens a warehouse, by default a new one in memory.
+    """Opens a warehouse, by default a new one in memory, or a PostgreSQL or MySQL database.
 
-    The options are those of `headrace sql`, such as `memory_limit` and `lock_timeout`. Given a Snowpark
-    session, it loads through that, and its DataFrames are Snowpark's.
+    The options are those of `headrace sql`, such as `memory_limit` and `lock_timeout`. In such a database,
+    `sql` only reads unless `write=True` is given. Given a Snowpark session, it loads through that, and its
+    DataFrames are Snowpark's.
     """
 
     _snowpark: Any = None
@@ -170,12 +171,19 @@ class Session:
             return rows
 
     def _require_database(self, database: str) -> None:
-        function = "current_database" if self._native.system() == "Snowflake" else "current_catalog"
+        function = "current_catalog"
+        if self._native.system() in ("Snowflake", "PostgreSQL"):
+            function = "current_database"
+        elif self._is_mysql():
+            function = "database"
         ((current,),) = self.sql(f"SELECT {function}()").collect()
         if str(current).casefold() != database.casefold():
             raise UsageError(
                 f"the session writes to the database {current}; open one on {database} to write there"
             )
+
+    def _is_mysql(self) -> bool:
+        return self._native.system() in ("MySQL", "MariaDB")
 
     def _load_session(self) -> LoadSession | None:
         """For a load into Snowflake."""

@@ -115,7 +115,7 @@ def test_monitoring(page):
 
 
 @following("check.md", slow("snowflake"))
-def test_check(page, on_postgres, bucket, snowflake):
+def test_check(page, reports, bucket, snowflake):
     snowflake.execute("CREATE STAGE lake")
     page.env["SNOW"] = snowflake.url
     page.shell("headrace copy shop.sqlite {} --table products".format(bucket.url + "lake/"))
@@ -335,8 +335,9 @@ def test_databricks(page, on_postgres, databricks, spark):
 
 
 @following("python.md")
-def test_python(page, on_postgres):
+def test_python(page, reports):
     page.follow()
+    assert reports.rows("SELECT count(*) FROM products") == [(8,)]
     assert count(page.folder / "lake/orders") == 200
     assert counts(page.folder / "warehouse.duckdb") == {"orders": 200}
 
@@ -355,11 +356,13 @@ def test_models(page, on_postgres):
 
 
 @following("pipelines.md")
-def test_pipelines(page, on_postgres):
-    page.follow()
+def test_pipelines(page, reports):
+    page.follow(until="PostgreSQL and MySQL")
     assert counts(page.folder / "shop.duckdb")["orders"] == 200
     assert counts(page.folder / "examples/models/bike_hire.duckdb")["rides"] == 16
     assert "+daily+load+orders" in page.printed
+    page.follow()
+    assert reports.rows("SELECT count(*) FROM sales") == [(8,)]
 
 
 @following("server.md", sections=lambda name: name != "Airflow")
