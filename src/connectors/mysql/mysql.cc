@@ -4,6 +4,8 @@
 #include "connectors/mysql/destination/system.h"
 #include "connectors/mysql/diagnostics.h"
 #include "connectors/mysql/dialect/source.h"
+#include "connectors/mysql/scripts/scripts.h"
+#include "database/scripts/checks.h"
 #include "database/warehouse.h"
 #include "warehouse/destination.h"
 
@@ -29,8 +31,13 @@ Connector MySqlConnector() {
                 return WarehouseDestination(OpenWarehouse(location, SessionFor(options)), options);
               },
           .open_warehouse = OpenWarehouse,
+          .open_scripts =
+              [](const Location& location, const SessionOptions& options) {
+                return mysql::NewScriptEngine(location, std::bind_front(OpenWarehouse, location, options));
+              },
           .is_operational = true,
-          .diagnose = mysql::Diagnose};
+          .diagnose = mysql::Diagnose,
+ .open_scratch = std::bind_front(database::OpenScratchSpace, OpenWarehouse)};
 }
 
 }  // namespace headrace

@@ -8,6 +8,7 @@
 
 #include "base/strings.h"
 #include "connectors/mysql/dialect/provenance.h"
+#include "connectors/mysql/dialect/query_rows.h"
 #include "connectors/mysql/dialect/split.h"
 #include "connectors/mysql/dialect/transactions.h"
 #include "connectors/mysql/errors.h"
@@ -18,16 +19,6 @@ namespace headrace::mysql {
 namespace {
 
 constexpr size_t kLeastTablesToShare = 8;
-
-// Whether the outermost query has ORDER BY but no LIMIT.
-bool OnlyOrders(const std::string& query, const SqlSyntax& syntax) {
-  bool orders = false;
-  for (const std::string_view token : TopLevelTokens(query, syntax)) {
-    if (IsAnyWord(token, {"order"})) orders = true;
-    if (IsAnyWord(token, {"limit", "fetch", "offset"})) orders = false;
-  }
-  return orders;
-}
 
 bool MakesTemporaryTables(const SessionOptions& options) {
   return std::ranges::any_of(options.init_statements, [](const std::string& sql) {
@@ -66,17 +57,8 @@ MySqlDialect::MySqlDialect(std::shared_ptr<SnapshotConnections> connections, Val
       split_by_hand_(options.split_by_hand),
       guest_(guest) {}
 
-// The line break ends a # comment.
 std::string MySqlDialect::Derived(const std::string& query, std::span<const std::string> names) const {
-  std::string kept = query + '\n';
-  if (!server_->mariadb) {
-    return server_->major_version >= 8 ? SqlText::Derived(kept, names)
-                                       : fmt::format("({}) AS headrace_query", kept);
-  }
-  // Without a limit, MariaDB drops the order of a derived table.
-  if (OnlyOrders(query, syntax())) kept += fmt::format("LIMIT {}", UINT64_MAX);
-  return fmt::format("(WITH headrace_named({}) AS ({}) SELECT * FROM headrace_named) AS headrace_query",
-                     QuoteAll(names), kept);
+  return DerivedTable(*server_, query, names);
 }
 
 // In strict mode, the zero date cannot be a literal. An index finds it only below a value that the type can
@@ -126,19 +108,9 @@ std::vector<Column> MySqlDialect::DescribeQuery(Connection& connection, const st
   return mysql::DescribeQuery(connection, query);
 }
 
-// The server shows and compares a TIMESTAMP in the session's zone, where an hour can occur twice. That zone
-// also gives the user's SQL its meaning, so it stays, and Headrace's own uses of such a column go around it.
 void MySqlDialect::CompleteRelation(Relation& relation) {
   spatial_.Complete(relation, *server_, *this, *describer_);
-  if (server_->in_utc()) return;
-  // A query or a view passes the value through the zone.
-  const bool is_stored = relation.whole_table && relation.estimated_rows;
-  const bool is_fixed_offset = server_->zone.starts_with('+') || server_->zone.starts_with('-');
-  for (Column& column : relation.columns) {
-    if (FamilyOf(column) != Family::kTimestamp) continue;
-    column.expression =
-        is_stored || is_fixed_offset ? InUtc(column.expression) : InUtcUnlessRepeated(column.expression);
-  }
+  ReadTimestampsInUtc(*server_, relation.whole_table && relation.estimated_rows, relation.columns);
 }
 
 Provenance MySqlDialect::ProvenanceOf(Connection& connection, std::span<const TableName> tables) {

@@ -27,28 +27,6 @@ constexpr std::string_view kUtf8 =
 // Vitess takes no greater limit.
 constexpr int64_t kNoRowLimit = INT64_MAX;
 
-ServerFacts AskFacts(Connection& connection) {
-  const TextRow row =
-      connection
-          .Execute(fmt::format("SELECT {}, {}, DATABASE(), @@sql_mode, @@lower_case_table_names, "
-                               "IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone), "
-                               "@@sql_select_limit < {} LIMIT 1",
-                               kServerIdentity, kProductText, kNoRowLimit))
-          .at(0);
-  const std::string text = row.at(1).value_or("");
-  const std::string version = text.substr(0, text.find(' '));
-  const Product product = ProductOf(text);
-  return {.identity = product == Product::kVitess ? "" : row[0].value_or(""),
-          .product = product,
-          .mariadb = version.find("MariaDB") != std::string::npos,
-          .major_version = static_cast<int>(IntegerOrZero(version.substr(0, version.find('.')))),
-          .database = row[2].value_or(""),
-          .sql_mode = row[3].value_or(""),
-          .limits_rows = IntegerOrZero(row.at(6)) != 0,
-          .zone = row.at(5).value_or(""),
-          .folds_table_names = IntegerOrZero(row[4]) != 0};
-}
-
 void RunInitStatements(Connection& connection, const SessionOptions& options) {
   const SqlSyntax syntax = AskFacts(connection).syntax();
   connection.Execute(SetLockTimeout(options.lock_timeout));
@@ -107,6 +85,28 @@ void DropShortenedLimit(Connection& connection, const ServerFacts& server, milli
 }
 
 }  // namespace
+
+ServerFacts AskFacts(Connection& connection) {
+  const TextRow row =
+      connection
+          .Execute(fmt::format("SELECT {}, {}, DATABASE(), @@sql_mode, @@lower_case_table_names, "
+                               "IF(@@time_zone = 'SYSTEM', @@system_time_zone, @@time_zone), "
+                               "@@sql_select_limit < {} LIMIT 1",
+                               kServerIdentity, kProductText, kNoRowLimit))
+          .at(0);
+  const std::string text = row.at(1).value_or("");
+  const std::string version = text.substr(0, text.find(' '));
+  const Product product = ProductOf(text);
+  return {.identity = product == Product::kVitess ? "" : row[0].value_or(""),
+          .product = product,
+          .mariadb = version.find("MariaDB") != std::string::npos,
+          .major_version = static_cast<int>(IntegerOrZero(version.substr(0, version.find('.')))),
+          .database = row[2].value_or(""),
+          .sql_mode = row[3].value_or(""),
+          .limits_rows = IntegerOrZero(row.at(6)) != 0,
+          .zone = row.at(5).value_or(""),
+          .folds_table_names = IntegerOrZero(row[4]) != 0};
+}
 
 // Under STRICT_ALL_TABLES the server refuses a value above an
 // administrator's maximum, and otherwise it takes that maximum.

@@ -37,6 +37,8 @@ struct ServerFacts {
   }
 };
 
+ServerFacts AskFacts(Connection& connection);
+
 // Runs the init statements, and takes away the limits that could cut a result short or end a long copy.
 // `headrace._drivers.mysql` lists the variables that this sets, to give them back on a borrowed connection.
 ServerFacts StartSession(Connection& connection, const SessionOptions& options, ValueFormat values);
