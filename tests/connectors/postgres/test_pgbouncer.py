@@ -106,3 +106,18 @@ def test_a_sync_finds_changes_by_row_versions_whichever_backend_answers(postgres
 
 def test_a_check_names_the_pooler(pooler):
     assert "A pooler or proxy is in between" in command.succeed("check", pooler(4))
+
+
+def test_a_script_leaves_no_setting_in_the_pool_and_never_runs_without_its_own(postgres, pooler):
+    url = pooler(2)
+    script = """CREATE SCHEMA other; CREATE TABLE t (id int); CREATE TABLE other.t (id int);
+        INSERT INTO t VALUES (1); VACUUM t; CREATE INDEX CONCURRENTLY ON t (id);
+        BEGIN; SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; SELECT current_setting('lock_timeout') AS wait; COMMIT"""
+    shown = command.succeed("sql", url, script, "--write", "--lock-timeout", "7", "--format", "csv")
+    assert shown.splitlines()[-2:] == ["wait", "7s"]
+    with psycopg.connect(url) as one, psycopg.connect(url) as other:
+        assert [each.execute("SHOW lock_timeout").fetchone() for each in (one, other)] == [("0",), ("0",)]
+    # The pool now has two connections, which take turns.
+    error = command.fail("sql", url, "SET search_path = other; DELETE FROM t", "--write")
+    assert "the pooler has moved the session" in error
+    assert postgres.rows("SELECT * FROM t") == [(1,)]
