@@ -67,6 +67,7 @@ def test_duckdb_takes_settings_and_other_files(tmp_path):
     ("output", "expected"),
     [
         ({"type": "bigquery"}, "the type 'bigquery' is not supported"),
+        ({"type": "postgres"}, "the type 'postgres' is not supported"),
         ({"type": "duckdb", "plugins": [{"module": "excel"}]}, "setting plugins is not supported"),
         ({"type": "duckdb", "paht": "x.duckdb"}, "did you mean path?"),
         ({"type": "spark", "method": "odbc", "schema": "s"}, "the method odbc is not supported"),

@@ -37,7 +37,7 @@ Connector MySqlConnector() {
               },
           .is_operational = true,
           .diagnose = mysql::Diagnose,
- .open_scratch = std::bind_front(database::OpenScratchSpace, OpenWarehouse)};
+          .open_scratch = std::bind_front(database::OpenScratchSpace, OpenWarehouse)};
 }
 
 }  // namespace headrace

@@ -4,6 +4,8 @@
 #include "connectors/postgres/destination/system.h"
 #include "connectors/postgres/diagnostics.h"
 #include "connectors/postgres/dialect/dialect.h"
+#include "connectors/postgres/scripts/scripts.h"
+#include "database/scripts/checks.h"
 #include "database/warehouse.h"
 #include "source/sql_source.h"
 #include "warehouse/destination.h"
@@ -40,8 +42,13 @@ Connector PostgresConnector() {
                 return WarehouseDestination(OpenWarehouse(location, SessionFor(options)), options);
               },
           .open_warehouse = OpenWarehouse,
+          .open_scripts =
+              [](const Location& location, const SessionOptions& options) {
+                return postgres::NewScriptEngine(location, std::bind_front(OpenWarehouse, location, options));
+              },
           .is_operational = true,
-          .diagnose = postgres::Diagnose};
+          .diagnose = postgres::Diagnose,
+          .open_scratch = std::bind_front(database::OpenScratchSpace, OpenWarehouse)};
 }
 
 }  // namespace headrace

@@ -31,6 +31,11 @@ bool IsCopy(ExecStatusType status) {
 
 double Seconds(std::chrono::milliseconds duration) { return std::chrono::duration<double>(duration).count(); }
 
+Error ClientCopyRefusal() {
+  return {ErrorKind::kUsage, "COPY to or from the client cannot be run here",
+          "use a copy of Headrace's for rows that are in a file, or are to go into one"};
+}
+
 }  // namespace
 
 Client::Client(const Libpq& pq, PGconn* connection, SessionOptions options,
@@ -52,8 +57,20 @@ std::vector<Result> Client::Run(const std::string& sql, std::optional<std::chron
   try {
     Send(sql);
     std::vector<Result> results = Collect();
-    if (running_) throw Error(ErrorKind::kUsage, "COPY to or from the client cannot be run here");
+    if (running_) throw ClientCopyRefusal();
     return results;
+  } catch (...) {
+    Abandon();
+    throw;
+  }
+}
+
+void Client::Exchange(const std::string& sql, const Sender& send, const ResultTaker& take) {
+  timeout_.reset();
+  try {
+    Send(sql, send);
+    Collect(take);
+    if (running_) throw ClientCopyRefusal();
   } catch (...) {
     Abandon();
     throw;
@@ -92,12 +109,12 @@ void Client::Copy(const std::string& query, CopyDecoder& decoder) {
   }
 }
 
-bool Client::Send(const std::string& sql) {
+bool Client::Send(const std::string& sql, const Sender& send) {
   ThrowIfStopped(options_.stop);
   if (broken_) throw LostConnection("an earlier statement did not end");
   if (sql.find('\0') != std::string::npos) throw Error(ErrorKind::kUsage, "SQL cannot hold a NUL character");
   clock_ = StatementClock(options_);
-  if (pq_.PQsendQuery(connection_, sql.c_str()) == 0) {
+  if ((send ? send(connection_, sql.c_str()) : pq_.PQsendQuery(connection_, sql.c_str())) == 0) {
     throw Break(LostConnection(pq_.PQerrorMessage(connection_)));
   }
   running_ = true;
@@ -118,7 +135,7 @@ void Client::AwaitRoom() {
   Consume();
 }
 
-std::vector<Result> Client::Collect() {
+std::vector<Result> Client::Collect(const ResultTaker& take) {
   std::vector<Result> results;
   std::optional<Error> failure;
   while (running_) {
@@ -139,7 +156,11 @@ std::vector<Result> Client::Collect() {
       // No more is coming after the server's farewell, and waiting for it would only lose the reason.
       if (failure->kind() == ErrorKind::kConnection) throw Break(*failure);
     }
-    results.push_back(std::move(result));
+    if (!take) {
+      results.push_back(std::move(result));
+    } else if (!failure) {
+      take(result.get());
+    }
   }
   if (failure) throw Error(*failure);
   return results;

@@ -41,6 +41,11 @@ class Client {
   // One result for each statement of `sql`. With `timeout`, a server that takes longer counts as lost.
   std::vector<Result> Run(const std::string& sql, std::optional<std::chrono::milliseconds> timeout = {});
 
+  // Has `send` queue `sql` with a function of libpq's, and gives `take` each result as it arrives.
+  using Sender = std::function<int(PGconn*, const char* sql)>;
+  using ResultTaker = std::function<void(PGresult*)>;
+  void Exchange(const std::string& sql, const Sender& send, const ResultTaker& take);
+
   // Streams a query as a binary COPY, and checks the server's count of its rows. The proof of the snapshot
   // goes before it in the same message, where it costs nothing for each row.
   void Copy(const std::string& query, CopyDecoder& decoder);
@@ -64,15 +69,15 @@ class Client {
   using Clock = std::chrono::steady_clock;
 
   // Sends a statement. False if libpq may have read some of the answer meanwhile.
-  bool Send(const std::string& sql);
+  bool Send(const std::string& sql, const Sender& send = nullptr);
   // Waits until libpq has sent all that it holds. False if it had to wait.
   bool Flush();
   // Waits for room in the socket, and takes in what the server says meanwhile.
   void AwaitRoom();
   void SendToSocket(std::string_view bytes);
   // The results up to the end of the exchange, or up to the start of a COPY. Throws the first error among
-  // them.
-  std::vector<Result> Collect();
+  // them. Those that go to `take` are not returned.
+  std::vector<Result> Collect(const ResultTaker& take = nullptr);
   void Stream(CopyDecoder& decoder);
   Messages Receive();
   void EndReceiving();
