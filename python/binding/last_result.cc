@@ -1,5 +1,6 @@
 #include "binding/last_result.h"
 
+#include <arrow/array/data.h>
 #include <arrow/record_batch.h>
 #include <arrow/type.h>
 

@@ -19,6 +19,7 @@
 #include "binding/parameters.h"
 #include "binding/save.h"
 #include "copy/options/options.h"
+#include "database/scripts/session.h"
 
 namespace headrace::python {
 

@@ -40,9 +40,9 @@ class Session final : public database::ScriptSession {
     status_ = outcome.status;
     return outcome.affected_rows;
   }
-  void Commit() override { Change(EndTransaction("COMMIT", server_.product)); }
+  void Commit() override { Change(mysql::EndTransaction("COMMIT", server_.product)); }
   void Rollback() noexcept override {
-    TryToCleanUp([this] { Change(EndTransaction("ROLLBACK", server_.product)); });
+    TryToCleanUp([this] { Change(mysql::EndTransaction("ROLLBACK", server_.product)); });
   }
 
   SqlSyntax syntax() const override {

@@ -105,7 +105,7 @@ void ReadBinaryRows(Client& client, const std::string& statement, std::span<cons
                     BatchLimits limits, const BatchSink& sink) {
   CopyDecoder decoder(columns, limits, sink);
   MessageBuffer messages;
-  messages.Append(CopyDecoder::kHeader);
+  messages.Append(kCopyHeader);
   int64_t rows = 0;
   RunRowByRow(client, statement, Format::kBinary, [&](PGresult* result) {
     if (PQresultStatus(result) != PGRES_SINGLE_TUPLE) return;
@@ -113,7 +113,7 @@ void ReadBinaryRows(Client& client, const std::string& statement, std::span<cons
     ++rows;
     if (messages.full()) decoder.Add(messages.Take());
   });
-  messages.Append(CopyDecoder::kTrailer);
+  messages.Append(kCopyTrailer);
   messages.EndMessage();
   decoder.Add(messages.Take());
   decoder.Finish(rows);
