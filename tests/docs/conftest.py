@@ -10,6 +10,7 @@ from docs.terminal import Terminal
 from support import postgres, s3
 from support.command import copy
 from support.paths import ENV, ROOT
+from support.postgres import PASSWORD
 
 _ON_A_SERVER = """
     ALTER TABLE orders ADD updated_at timestamp;
@@ -65,13 +66,28 @@ def on_postgres(page, shop_database):
 
 
 @pytest.fixture
+def reports(page, on_postgres, postgres):
+    """The database that a page writes to, as an ordinary role."""
+    postgres.execute(f"CREATE ROLE app_{postgres.name} LOGIN PASSWORD '{PASSWORD}'")
+    postgres.execute(f"GRANT CREATE ON SCHEMA public TO app_{postgres.name}")
+    page.replacements[r"app@127\.0\.0\.1/reports"] = f"app_{postgres.name}@127.0.0.1/{postgres.name}"
+    return postgres
+
+
+@pytest.fixture
 def on_mysql(page, mysql):
     mysql.execute(
         """CREATE TABLE orders (id int PRIMARY KEY, country text, updated_at datetime);
            INSERT INTO orders VALUES (1, 'DE', '2025-01-01'), (2, 'JP', '2025-01-02')"""
     )
     user, port = mysql.add_user(["SELECT ON *"], password="etl-Passw0rd"), mysql.server.port
+    loader = mysql.add_user(
+        [f"SELECT, INSERT, UPDATE, DELETE, CREATE, DROP, ALTER ON {mysql.name}_reports.*"],
+        password="etl-Passw0rd",
+    )
+    mysql.execute(f"CREATE DATABASE {mysql.name}_reports")
     page.replacements |= {
+        r"mysql://loader@db\.example\.com/reports": f"mysql://{loader}@127.0.0.1:{port}/{mysql.name}_reports",
         r"mysql://etl@db\.example\.com/shop": f"mysql://{user}@127.0.0.1:{port}/{mysql.name}",
         r'host="db\.example\.com", user="etl"': f'host="127.0.0.1", port={port}, user="{user}"',
         'database="shop"': f'database="{mysql.name}"',

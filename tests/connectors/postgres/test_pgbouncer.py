@@ -125,3 +125,18 @@ def test_more_writers_than_the_pool_has_room_for_take_turns(postgres, target, po
     target.execute(f"CREATE TABLE t AS {LARGE}")
     command.copy(target.url, pooler(2), "--table", "t", *WORKERS)
     assert texts(postgres) == texts(target)
+
+
+def test_a_script_leaves_no_setting_in_the_pool_and_never_runs_without_its_own(postgres, pooler):
+    url = pooler(2)
+    script = """CREATE SCHEMA other; CREATE TABLE t (id int); CREATE TABLE other.t (id int);
+        INSERT INTO t VALUES (1); VACUUM t; CREATE INDEX CONCURRENTLY ON t (id);
+        BEGIN; SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; SELECT current_setting('lock_timeout') AS wait; COMMIT"""
+    shown = command.succeed("sql", url, script, "--write", "--lock-timeout", "7", "--format", "csv")
+    assert shown.splitlines()[-2:] == ["wait", "7s"]
+    with psycopg.connect(url) as one, psycopg.connect(url) as other:
+        assert [each.execute("SHOW lock_timeout").fetchone() for each in (one, other)] == [("0",), ("0",)]
+    # The pool now has two connections, which take turns.
+    error = command.fail("sql", url, "SET search_path = other; DELETE FROM t", "--write")
+    assert "the pooler has moved the session" in error
+    assert postgres.rows("SELECT * FROM t") == [(1,)]
