@@ -1,9 +1,12 @@
 """Copies into PostgreSQL, and what its catalog then says."""
 
 from support import command
+from support.postgres_copies import Gate
 from support.postgres_types import literal
 
 EVERYTHING = ("--table", "public.*")
+# Rows that reach the destination, and then wait for the gate.
+GATED = f"SELECT g AS id FROM generate_series(1, 99999) g WHERE g < 99999 OR {Gate.CONDITION}"
 REPLACE = ("--mode", "replace")
 
 _DEFINITION = """

@@ -5,7 +5,7 @@ import re
 import pytest
 from support import command
 from support.postgres import PostgresServer
-from support.postgres_loads import REPLACE, exercise, leftovers, oid, texts
+from support.postgres_loads import GATED, REPLACE, exercise, leftovers, oid, texts
 from support.waiting import eventually
 
 ROWS = "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'a'), (2, 'b')"
@@ -64,7 +64,7 @@ def test_a_role_that_may_not_use_the_ledger_of_another_keeps_its_own(postgres, t
     target.execute(f"CREATE SCHEMA {reader} AUTHORIZATION {reader}")
     command.copy(postgres.url, target.url_for(reader), "--table", "t", "--into", f"{reader}.t")
     assert ledgers(target) == [("_headrace.ledger",), (f"{reader}._headrace_ledger",)]
-    assert set(command.status(target.url_for(reader))) == {f"{reader}.t"}
+    assert set(command.status(target.url_for(reader))) == {"t"}
 
 
 def test_a_name_without_a_schema_is_found_on_the_search_path(postgres, target):
@@ -91,22 +91,13 @@ def test_default_privileges_do_not_show_the_staged_rows_of_a_merge(postgres, tar
     target.execute(
         f"CREATE TABLE t (id int PRIMARY KEY); ALTER DEFAULT PRIVILEGES GRANT ALL ON TABLES TO {reader}"
     )
-    merge = (
-        "--query",
-        f"SELECT 1 AS id WHERE {gate.CONDITION}",
-        "--into",
-        "t",
-        "--mode",
-        "merge",
-        "--key",
-        "id",
-    )
+    merge = ("--query", GATED, "--into", "t", "--mode", "merge", "--key", "id")
     closed = f"relname ~ 'staging' AND NOT has_table_privilege('{reader}', oid, 'SELECT')"
     with command.start("copy", postgres.url, target.url, *merge) as run:
         eventually(lambda: target.rows(f"SELECT FROM pg_class WHERE {closed}"), process=run)
         gate.open()
         run.communicate()
-    assert (texts(target), leftovers(target)) == (["(1)"], [])
+    assert (len(texts(target)), leftovers(target)) == (99999, [])
 
 
 def test_a_read_only_role_is_told_so(postgres, target):

@@ -8,7 +8,7 @@ import pytest
 from support import command
 from support.paths import ENV
 from support.postgres_copies import sessions
-from support.postgres_loads import EVERYTHING, REPLACE, definition, exercise, leftovers, oid, texts
+from support.postgres_loads import EVERYTHING, GATED, REPLACE, definition, exercise, leftovers, oid, texts
 from support.proxy import Proxy
 from support.waiting import eventually, interrupt
 
@@ -199,8 +199,8 @@ def test_an_upload_that_the_server_does_not_take_can_be_interrupted(postgres, ta
     with command.start("copy", postgres.url, target.url, *endless) as run:
         eventually(lambda: sessions(target, "wait_event = 'PgSleep'"), process=run)
         interrupt(run)
-        run.communicate(timeout=60)
-    assert run.returncode == 130
+        assert "cancelled" in run.communicate(timeout=60)[1]
+    assert run.returncode == 1
     eventually(lambda: not sessions(target))
     assert leftovers(target) == []
 
@@ -217,8 +217,7 @@ def test_the_roles_timeouts_do_not_end_a_load(postgres, target):
 
 def test_staged_rows_are_not_published(postgres, target, gate):
     target.execute("CREATE PUBLICATION everything FOR ALL TABLES")
-    query = f"SELECT 1 AS id WHERE {gate.CONDITION}"
-    with command.start("copy", postgres.url, target.url, "--query", query, "--into", "t") as run:
+    with command.start("copy", postgres.url, target.url, "--query", GATED, "--into", "t") as run:
         gate.await_waiting()
         eventually(lambda: leftovers(target), process=run)
         assert target.rows("SELECT FROM pg_publication_tables WHERE tablename ~ 'staging'") == []
@@ -283,6 +282,6 @@ def test_a_copy_onto_its_own_source_is_refused_also_beneath_views_and_partitions
             "copy", postgres.url, other, "--table", source, "--into", into, "--mode", "append"
         )
         assert result.returncode != 0
-        assert "source" in result.stderr
+        assert "onto itself" in result.stderr
     command.copy(postgres.url, other, "--table", "t", "--into", "beside")
     assert texts(postgres) == texts(postgres, "beside") == ["(1)"]
