@@ -27,6 +27,7 @@ pytest_plugins = [
     "support.airflow",
     "support.databricks",
     "support.mysql",
+    "support.database_systems",
     "support.operational",
     "support.oracle",
     "support.postgres",

@@ -4,6 +4,7 @@ A test's name holds its seed, and a failure prints every statement. The slow one
 """
 
 import pytest
+from support.database_systems import MySqlDatabase, PostgresDatabase
 from support.postgres import PostgresServer
 from support.simulation.servers import MySql, Postgres, Sqlite
 from support.simulation.simulation import Simulation
@@ -40,3 +41,17 @@ def test_mysql_by_cursor_and_by_full_reads(mysql, tmp_path, tally, seed, steps):
 def test_sqlite_by_cursor_and_by_full_reads(tmp_path, tally, seed, steps):
     server = Sqlite(tmp_path / "source.sqlite")
     Simulation(server, tmp_path, f"sqlite {seed}", tally, by_cursor=seed % 4 != 1).run(steps)
+
+
+@seeds(sample=50, long=6)
+def test_postgres_into_postgres(own_server, request, tmp_path, tally, seed, steps):
+    server = Postgres(own_server.create_database())
+    destination = PostgresDatabase.for_test(request)
+    Simulation(server, tmp_path, f"postgres to postgres {seed}", tally, destination=destination).run(steps)
+
+
+@pytest.mark.xdist_group("mysql")
+@seeds(sample=30, long=4)
+def test_mysql_into_mysql(mysql, request, tmp_path, tally, seed, steps):
+    options = {"by_cursor": seed % 4 != 1, "destination": MySqlDatabase.for_test(request)}
+    Simulation(MySql(mysql), tmp_path, f"mysql to mysql {seed}", tally, **options).run(steps)

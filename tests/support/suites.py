@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from support.database_systems import DATABASES
 from support.databricks import DatabricksSource
 from support.mysql import MariaDbSource, MySqlSource
 from support.oracle import OracleSource
@@ -32,7 +33,7 @@ from support.systems import (
     StandardOverOdbc,
 )
 
-_REMOTE = [SnowflakeWarehouse, SparkParquet, SparkDelta, DatabricksWarehouse]
+_REMOTE = [SnowflakeWarehouse, SparkParquet, SparkDelta, DatabricksWarehouse, *DATABASES]
 # The systems that fill each role, by the name of its fixture.
 ROLES = {
     "any_source": [
@@ -54,8 +55,8 @@ ROLES = {
     "any_destination": [ParquetFolder, ParquetFile, DuckDbFile, *_REMOTE],
     "store": [ParquetFolder, DuckDbFile, *_REMOTE, SparkLoadsOverHttp],
     "lake": [ParquetFolder],
-    "warehouse": [DuckDbFile, SnowflakeWarehouse, SparkParquetLoads, SparkDeltaLoads],
-    "cursor_store": [DuckDbFile, ParquetFolder, SnowflakeWarehouse, SparkLoadsOverHttp],
+    "warehouse": [DuckDbFile, SnowflakeWarehouse, SparkParquetLoads, SparkDeltaLoads, *DATABASES],
+    "cursor_store": [DuckDbFile, ParquetFolder, SnowflakeWarehouse, SparkLoadsOverHttp, *DATABASES],
 }
 
 

@@ -7,12 +7,6 @@
 #include "base/option_names.h"
 
 namespace headrace::database {
-namespace {
-
-// Each pass deletes the leaves of a tree within the table.
-constexpr int kMostPasses = 100;
-
-}  // namespace
 
 GuardedRemoval::GuardedRemoval(const RowStatements& statements, const LiveTable& table)
     : statements_(statements), table_(table) {
@@ -51,7 +45,7 @@ int64_t GuardedRemoval::RemoveUnreferenced(const RowFilter& rows) const {
 int64_t GuardedRemoval::RemoveRest(const RowFilter& rows) const {
   int64_t removed = 0;
   if (children_.empty() || statements_.plan().keep != Keep::kNothing) return removed;
-  for (int pass = 0; pass < kMostPasses; ++pass) {
+  for (int pass = 0; pass < kMostLevels; ++pass) {
     if (!Any(rows)) return removed;
     const int64_t leaves = RemoveUnreferenced(rows);
     if (leaves == 0) break;

@@ -7,6 +7,9 @@
 
 namespace headrace::database {
 
+// A tree within one table is changed level by level, down to this depth.
+inline constexpr int kMostLevels = 100;
+
 // Removes rows of a table so that no cascade fires: a row is deleted only while nothing refers to it. The
 // arguments outlive it.
 class GuardedRemoval {

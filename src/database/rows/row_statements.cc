@@ -111,7 +111,7 @@ int64_t RowStatements::Revive(const Pairing& rows, const std::string& condition)
 }
 
 int64_t RowStatements::InsertUnmatched(const std::string& table, const Pairing& rows,
-                                       const std::string& order) const {
+                                       const std::string& rest) const {
   const int64_t versions = plan_.carried.empty() ? 0 : InsertNextVersions(table, rows);
   const std::string is_followed =
       plan_.carried.empty()
@@ -120,7 +120,7 @@ int64_t RowStatements::InsertUnmatched(const std::string& table, const Pairing& 
   const std::string is_held = is_followed.empty() ? IsCurrent() : AllOf({InShard(), is_followed});
   return versions +
          Insert(table, fmt::format("{} AS staged WHERE NOT EXISTS (SELECT 1 FROM {} AS old WHERE {}){}",
-                                   rows.staged, rows.table, AllOf({rows.match, is_held}), order));
+                                   rows.staged, rows.table, AllOf({rows.match, is_held}), rest));
 }
 
 // The rows that this run has ended and that have a staged row are those that have changed.

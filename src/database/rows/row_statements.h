@@ -53,8 +53,9 @@ class RowStatements {
   int64_t Update(const Pairing& rows) const;
   // Brings back the rows that are marked as deleted, match a staged row, and meet a condition.
   int64_t Revive(const Pairing& rows, const std::string& condition) const;
-  // Adds to a table the staged rows that match no current row. `order` may be an ORDER BY.
-  int64_t InsertUnmatched(const std::string& table, const Pairing& rows, const std::string& order = "") const;
+  // Adds to a table the staged rows that match no current row. `rest` goes on the WHERE clause, or is an
+  // ORDER BY.
+  int64_t InsertUnmatched(const std::string& table, const Pairing& rows, const std::string& rest = "") const;
   // Adds the rows of `from`, which is to follow FROM and has the alias `staged`.
   int64_t Insert(const std::string& table, const std::string& from) const;
   // Gives a time to the rows from before the table had `loaded_at` or `began`.

@@ -151,14 +151,38 @@ void RowWriter::Append() {
   counts_.inserted = statements_.Insert(by_key_.table, rows + " AS staged" + ParentsFirst());
 }
 
-// MySQL checks a foreign key within a table row by row, and a parent's key is the smaller as a rule.
+const ForeignKey* RowWriter::KeyToItself() const {
+  const auto is_staged = [&](const std::string& name) { return in_.staged.Find(name) != nullptr; };
+  const auto found = std::ranges::find_if(in_.table.foreign_keys, [&](const ForeignKey& key) {
+    return key.child == key.parent && std::ranges::all_of(key.parent_columns, is_staged) &&
+           std::ranges::all_of(key.child_columns, is_staged);
+  });
+  return found == in_.table.foreign_keys.end() ? nullptr : &*found;
+}
+
+// A parent's key is the smaller as a rule.
 std::string RowWriter::ParentsFirst() const {
-  for (const ForeignKey& key : in_.table.foreign_keys) {
-    const auto is_staged = [&](const std::string& name) { return in_.staged.Find(name) != nullptr; };
-    if (key.child == key.parent && std::ranges::all_of(key.parent_columns, is_staged))
-      return " ORDER BY " + dialect_.QuoteAll(key.parent_columns);
+  const ForeignKey* key = KeyToItself();
+  return key == nullptr ? "" : " ORDER BY " + dialect_.QuoteAll(key->parent_columns);
+}
+
+// MySQL checks a foreign key row by row, so a tree is inserted level by level.
+int64_t RowWriter::InsertNew() const {
+  int64_t inserted = 0;
+  if (const ForeignKey* key = KeyToItself()) {
+    std::vector<std::string> has_none;
+    std::vector<std::string> matches;
+    for (size_t i = 0; i < key->child_columns.size(); ++i) {
+      const std::string value = statements_.Staged(key->child_columns[i]);
+      has_none.push_back(value + " IS NULL");
+      matches.push_back(fmt::format("parent.{} = {}", dialect_.Quote(key->parent_columns.at(i)), value));
+    }
+    const std::string has_parent = fmt::format(" AND ({} OR EXISTS (SELECT 1 FROM {} AS parent WHERE {}))",
+                                               Join(has_none, " OR "), by_key_.table, AllOf(matches));
+    for (int64_t level = 0, added = 1; level < kMostLevels && added > 0; ++level)
+      inserted += added = statements_.InsertUnmatched(by_key_.table, by_key_, has_parent);
   }
-  return {};
+  return inserted + statements_.InsertUnmatched(by_key_.table, by_key_, ParentsFirst());
 }
 
 void RowWriter::WriteByKey() {
@@ -171,14 +195,13 @@ void RowWriter::WriteByKey() {
     groups_->Rewrite(removal_, counts_);
   }
   // An update may free a unique value for a new row, unless it needs that row as its parent.
-  const std::string order = ParentsFirst();
-  const bool inserts_first = !order.empty() && plan_.keep == Keep::kNothing && plan_.reset.empty();
-  if (inserts_first) counts_.inserted += statements_.InsertUnmatched(by_key_.table, by_key_, order);
+  const bool inserts_first = KeyToItself() != nullptr && plan_.keep == Keep::kNothing && plan_.reset.empty();
+  if (inserts_first) counts_.inserted += InsertNew();
   is_updating_ = true;
   counts_.updated += statements_.Update(by_key_);
   counts_.inserted += statements_.Revive(by_key_, groups_ ? groups_->IsOutside() : "");
   is_updating_ = false;
-  if (!inserts_first) counts_.inserted += statements_.InsertUnmatched(by_key_.table, by_key_, order);
+  if (!inserts_first) counts_.inserted += InsertNew();
 }
 
 // Returns the number of respelled rows that no update will count.

@@ -50,6 +50,9 @@ class RowWriter {
   std::optional<RowFilter> WithKeyIn(const std::optional<StageReference>& keys) const;
   void Append();
   void WriteByKey();
+  // A foreign key between the staged columns of the table itself, or null.
+  const ForeignKey* KeyToItself() const;
+  int64_t InsertNew() const;
   // An ORDER BY for the rows to insert. May be empty.
   std::string ParentsFirst() const;
   void RequireRemoved(const RowFilter& gone) const;

@@ -1,13 +1,26 @@
-"""Reads a DuckDB destination with DuckDB's own package, and says how it departs from a source."""
+"""Reads a destination with its own client, and says how it departs from a source."""
 
 import datetime
 from collections import Counter
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from support.systems import connect_duckdb
+from support.systems import DuckDbFile, connect_duckdb
 
 ENDED = {"deleted": "_deleted_at", "history": "_valid_to"}
+
+
+# The names that DuckDB would give the declared types of an operational database.
+_DUCKDB_NAMES = {
+    "bytea": "BLOB",
+    "character varying": "VARCHAR",
+    "double precision": "DOUBLE",
+    "int": "INTEGER",
+    "jsonb": "JSON",
+    "longtext": "VARCHAR",
+    "numeric": "DECIMAL",
+    "text": "VARCHAR",
+}
 
 
 def as_text(value):
@@ -56,18 +69,36 @@ class Copy:
 
 def read_copies(destination):
     """All tables by name. The file is left as it is, so that Headrace meets whatever a kill has left."""
+    types, tables = (_read_duckdb if isinstance(destination, DuckDbFile) else _read_database)(destination)
+    return {
+        name: Copy(types[name], [{column: as_text(value) for column, value in row.items()} for row in rows])
+        for name, rows in tables.items()
+    }
+
+
+def _read_database(destination):
+    names = [name for name in destination.files() if name.startswith("t_")]
+    types = {
+        name: {
+            column: _DUCKDB_NAMES.get(kind.partition("(")[0], kind.upper())
+            for column, kind in destination.columns(name).items()
+        }
+        for name in names
+    }
+    return types, {name: destination.dicts(name) for name in names}
+
+
+def _read_duckdb(destination):
     if not destination.is_database():
-        return {}
+        return {}, {}
     types = {}
     with connect_duckdb(destination.location, read_only=True) as connection:
         columns = "SELECT table_name, column_name, data_type FROM duckdb_columns() WHERE table_name ^@ 't_'"
         for table, column, kind in connection.execute(f"{columns} AND schema_name = 'main'").fetchall():
             types.setdefault(table, {})[column] = kind
-        tables = {name: connection.execute(f"FROM {name}").to_arrow_table().to_pylist() for name in types}
-    return {
-        name: Copy(types[name], [{column: as_text(value) for column, value in row.items()} for row in rows])
-        for name, rows in tables.items()
-    }
+        return types, {
+            name: connection.execute(f"FROM {name}").to_arrow_table().to_pylist() for name in types
+        }
 
 
 def project(rows, columns):

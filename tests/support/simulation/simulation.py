@@ -38,13 +38,13 @@ class _Baseline:
 class Simulation:
     """The seed decides every step, but not where a snapshot or a kill falls among them."""
 
-    def __init__(self, server, folder, seed, tally, by_cursor=False):
+    def __init__(self, server, folder, seed, tally, by_cursor=False, destination=None):
         self._source = Source(server, random.Random(seed))
         self._random = self._source.random
         self._seed = seed
         self._tally = tally
         self._by_cursor = by_cursor
-        self._destination = DuckDbFile(folder)
+        self._destination = destination or DuckDbFile(folder)
         self._config = folder / "tables.yaml"
         self._steps_left = 0
         self._copies = {}

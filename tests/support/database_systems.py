@@ -1,0 +1,206 @@
+"""PostgreSQL, MySQL and MariaDB as destinations of the shared suites. Each is written by an ordinary role."""
+
+import datetime
+import json
+import re
+from dataclasses import replace
+
+import psycopg
+import pyarrow as pa
+import pytest
+from psycopg.types.string import TextLoader
+
+from support import mysql
+from support.postgres import PASSWORD
+from support.quirks import DESTINATION_SUITE, Quirks
+from support.systems import PostgresSource, _Destination, multiset
+
+_LOADS = tuple(
+    f"loads/test_{name}.py"
+    for name in (
+        "changed_source",
+        "file_merges",
+        "increments",
+        "merge",
+        "new_files",
+        "protected_columns",
+        "schema_change",
+        "sync",
+        "sync_guards",
+        "unfit_values",
+        "untyped_files",
+        "verify",
+    )
+)
+_FAULTS = "faults/test_connection_faults.py"
+_QUIRKS = Quirks(
+    suites=(DESTINATION_SUITE, _FAULTS, *_LOADS),
+    slow=(_FAULTS, *(name for name in _LOADS if not name.endswith(("/test_merge.py", "/test_sync.py")))),
+    partners={"any_source": PostgresSource},
+    left_out={},
+)
+_TYPES = {
+    "smallint": pa.int16(),
+    "int": pa.int32(),
+    "integer": pa.int32(),
+    "bigint": pa.int64(),
+    "double": pa.float64(),
+    "double precision": pa.float64(),
+    "text": pa.string(),
+    "longtext": pa.string(),
+}
+
+
+class _Database(_Destination):
+    """A subclass gives `execute`, `columns` and `_select`."""
+
+    modes = ("create", "replace", "append", "merge")
+
+    def exists(self, table):
+        return table in self.files()
+
+    def read(self, table):
+        columns = self.columns(table)
+        rows = self._select(table, columns)
+        return pa.table(
+            {
+                name: pa.array([row[place] for row in rows], _TYPES.get(kind))
+                for place, (name, kind) in enumerate(columns.items())
+            }
+        )
+
+    def rows(self, table):
+        return multiset(self._select(table, self.columns(table)))
+
+    def count(self, table):
+        return self.execute(f"SELECT count(*) FROM {table}")[0][0]
+
+    def dicts(self, table):
+        columns = self.columns(table)
+        return [dict(zip(columns, row, strict=True)) for row in self._select(table, columns)]
+
+
+class PostgresDatabase(_Database):
+    quirks = _QUIRKS
+
+    def __init__(self, database):
+        self.database = database
+        self.role = f"writer_{database.name}"
+        database.execute(
+            f"""CREATE ROLE {self.role} LOGIN PASSWORD '{PASSWORD}';
+                GRANT CREATE ON SCHEMA public TO {self.role};
+                GRANT CREATE ON DATABASE {database.name} TO {self.role}"""
+        )
+        self.location = database.url_for(self.role)
+
+    @classmethod
+    def for_test(cls, request):
+        server = request.getfixturevalue("postgres_server")
+        database = server.create_database()
+        request.addfinalizer(lambda: server.drop_database(database))
+        return cls(database)
+
+    def connect(self, autocommit=True):
+        connection = psycopg.connect(self.location, autocommit=autocommit)
+        for kind in ("json", "jsonb"):
+            connection.adapters.register_loader(kind, TextLoader)
+        return connection
+
+    def execute(self, sql):
+        with self.connect() as connection:
+            cursor = connection.execute(re.sub(r"\bstring\b", "text", sql))
+            return cursor.fetchall() if cursor.description else None
+
+    def files(self):
+        """All tables, staging tables included, but for the ledger."""
+        others = "schemaname NOT IN ('pg_catalog', 'information_schema') AND tablename NOT LIKE '%ledger'"
+        return sorted(name for (name,) in self.execute(f"SELECT tablename FROM pg_tables WHERE {others}"))
+
+    def columns(self, table):
+        return dict(
+            self.execute(
+                f"""SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute
+                    WHERE attrelid = '"{table}"'::regclass AND attnum > 0 AND NOT attisdropped
+                    ORDER BY attnum"""
+            )
+        )
+
+    def primary_key(self, table):
+        rows = self.execute(
+            f"""SELECT attname FROM pg_constraint JOIN pg_attribute ON attrelid = conrelid
+                WHERE conrelid = '{table}'::regclass AND contype = 'p' AND attnum = ANY (conkey)
+                ORDER BY array_position(conkey, attnum)"""
+        )
+        return [name for (name,) in rows]
+
+    def _select(self, table, _columns):
+        return self.execute(f'TABLE "{table}"')
+
+
+class MySqlDatabase(_Database):
+    quirks = replace(_QUIRKS, marks=mysql.MySqlSource.quirks.marks)
+    names_ignore_case = True
+    server = "mysql_server"
+
+    def __init__(self, database):
+        self.database = database
+        self._user = database.add_user(["ALL ON *"])
+        self.location = database.url_for(self._user)
+
+    @classmethod
+    def for_test(cls, request):
+        made = request.getfixturevalue(cls.server).database()
+        request.addfinalizer(lambda: made.__exit__(None, None, None))
+        return cls(made.__enter__())
+
+    def connect(self, autocommit=True):
+        return self.database.connect(user=self._user, autocommit=autocommit)
+
+    def execute(self, sql):
+        with self.connect() as connection:
+            for statement in re.sub(r"\bstring\b", "text", sql).split(";\n"):
+                rows = mysql.run(connection, statement)
+            return rows
+
+    def files(self):
+        return [name for name in self.database.tables() if name != "_headrace_ledger"]
+
+    def columns(self, table):
+        """A type ends in its comment, which says what a column holds that MySQL has no type for."""
+        types = self.database.types(f"`{table}`")
+        comments = {row[0]: row[8] for row in self.execute(f"SHOW FULL COLUMNS FROM `{table}`")}
+        return {name: f"{kind} {comments[name]}".strip() for name, kind in types.items()}
+
+    def primary_key(self, table):
+        return [row[4] for row in self.execute(f"SHOW KEYS FROM {table} WHERE Key_name = 'PRIMARY'")]
+
+    def _select(self, table, columns):
+        rows = self.execute(f"SELECT * FROM `{table}`")
+        return [tuple(map(_python_value, columns.values(), row)) for row in rows]
+
+
+class MariaDbDatabase(MySqlDatabase):
+    quirks = replace(MySqlDatabase.quirks, marks=mysql.MariaDbSource.quirks.marks)
+    server = "mariadb_server"
+
+
+def _python_value(kind, value):
+    """What other clients give for the value. Only a list is parsed, since JSON is compared as text."""
+    if value is None:
+        return None
+    if kind.endswith("UTC"):
+        return value.replace(tzinfo=datetime.UTC)
+    if kind.startswith("time("):
+        return (datetime.datetime.min + value).time()
+    if kind == "tinyint(1)":
+        return bool(value)
+    return json.loads(value) if kind.endswith("JSON") and value.startswith("[") else value
+
+
+DATABASES = [PostgresDatabase, MySqlDatabase, MariaDbDatabase]
+
+
+@pytest.fixture(params=[pytest.param(kind, marks=kind.quirks.marks, id=kind.__name__) for kind in DATABASES])
+def live(request):
+    """A destination whose tables an application may be using."""
+    return request.param.for_test(request)
