@@ -12,6 +12,7 @@
 #include "base/strings.h"
 #include "base/try_to_clean_up.h"
 #include "values/arrow_status.h"
+#include "warehouse/checks.h"
 
 namespace headrace::database {
 namespace {
@@ -168,6 +169,20 @@ WarehouseRows StagedRows::Written() const {
   arrow::FieldVector fields;
   for (const ColumnSpec& column : columns_) fields.push_back(schema_->GetFieldByName(column.name));
   return {.from = table_.quoted(), .schema = arrow::schema(std::move(fields))};
+}
+
+std::optional<Error> StagedRows::FindBadKey(WarehouseConnection& connection,
+                                            std::span<const std::string> key) const {
+  const DatabaseDialect& dialect = database_.dialect();
+  std::vector<std::string> values;
+  for (const std::string& name : key) {
+    const std::string column = dialect.Quote(name);
+    const ColumnSpec* staged = Find(name);
+    values.push_back(fmt::format(
+        "{} AS {}", staged != nullptr ? dialect.KeyValue({column, staged->type}) : column, column));
+  }
+  const std::string from = fmt::format("(SELECT {} FROM {}) AS staged", Join(values, ", "), table_.quoted());
+  return headrace::FindBadKey(connection, dialect, {.from = from}, key);
 }
 
 void StagedRows::Add(int64_t rows, const std::set<std::string>& columns_with_nulls) {

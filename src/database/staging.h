@@ -55,6 +55,8 @@ class StagedRows {
   const ColumnSpec* Find(const std::string& name) const;
   // The rows with only the columns that are written, for the queries of warehouse/.
   WarehouseRows Written() const;
+  // The error for a key that is NULL or repeated in these rows, if it is.
+  std::optional<Error> FindBadKey(WarehouseConnection& connection, std::span<const std::string> key) const;
 
   // Takes note of rows that were added. Thread-safe.
   void Add(int64_t rows, const std::set<std::string>& columns_with_nulls);

@@ -38,7 +38,7 @@ void CheckedRows::CheckKey() {
   const std::shared_ptr<StagedRows> all = staged_;
   const auto find_bad_key = [&] {
     staged_->PrepareLookups(connection_, request_.key);
-    return FindBadKey(connection_, database_.dialect(), staged_->Written(), request_.key);
+    return staged_->FindBadKey(connection_, request_.key);
   };
   std::optional<Error> error = find_bad_key();
   if (error && request_.version) {
@@ -75,7 +75,7 @@ void CheckedRows::KeepNewest(const RowVersion& version) {
 }
 
 bool CheckedRows::Breaks(const std::vector<std::string>& key) const {
-  return FindBadKey(connection_, database_.dialect(), staged_->Written(), key).has_value();
+  return staged_->FindBadKey(connection_, key).has_value();
 }
 
 void CheckedRows::Constrain(const TableName& table, Constraints constraints, OwnDefinition& own,

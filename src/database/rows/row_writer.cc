@@ -46,7 +46,7 @@ RowWriter::RowWriter(Inputs in)
   in_.staged.PrepareLookups(in_.connection, key);
   if (plan_.kind == Kind::kReplace) {
     if (key.empty() || key == in_.request.key) return;
-    if (const std::optional<Error> error = FindBadKey(in_.connection, dialect_, in_.staged.Written(), key))
+    if (const std::optional<Error> error = in_.staged.FindBadKey(in_.connection, key))
       throw error->WithHint(
           "the table has a unique index on those columns; leave such rows out, or change the index");
   } else if (key.empty()) {
