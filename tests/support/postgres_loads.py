@@ -21,7 +21,8 @@ SELECT pg_get_userbyid(relowner), (SELECT array_agg(item::text ORDER BY item::te
     WHERE indrelid = c.oid ORDER BY 1),
   ARRAY(SELECT (conname, pg_get_constraintdef(oid), obj_description(oid, 'pg_constraint'))::text
     FROM pg_constraint WHERE conrelid = c.oid ORDER BY 1),
-  ARRAY(SELECT (pg_get_triggerdef(oid), tgenabled)::text FROM pg_trigger WHERE tgrelid = c.oid ORDER BY 1)
+  ARRAY(SELECT (pg_get_triggerdef(oid), tgenabled)::text FROM pg_trigger
+    WHERE tgrelid = c.oid AND NOT tgisinternal ORDER BY 1)
 FROM pg_class c WHERE oid = %s::regclass"""
 
 
@@ -71,7 +72,7 @@ def wide_table(name, columns):
 def exercise(source, target, url):
     """Takes a table through each mode, with the destination at `url`."""
     source.execute("""CREATE TABLE t (id int PRIMARY KEY, n numeric, a inet NOT NULL, j jsonb, p point);
-        INSERT INTO t SELECT g, g / 8.0, '10.0.0.1', to_jsonb(g), point(g, 0.1)
+        INSERT INTO t SELECT g, g / 8.0, '10.0.0.1', to_jsonb(g), point(g, 0.5)
           FROM generate_series(1, 3000) g;
         CREATE TABLE keyless AS SELECT id % 5 AS id, p FROM t WHERE id < 20""")
 

@@ -75,6 +75,14 @@ def test_a_type_that_the_destination_lacks_gives_its_base_or_its_text(postgres, 
     assert texts(target) == texts(postgres)
 
 
+def test_a_composite_type_of_the_same_name_does_not_round(postgres, target):
+    postgres.execute("CREATE TYPE size AS (n numeric(5,2))")
+    postgres.execute(wide_table("t", [("size", ["(1.25)"])]))
+    target.execute("CREATE TYPE size AS (n numeric(5,1))")
+    command.copy(postgres.url, target.url, "--table", "t")
+    assert (column_types(target)[1], texts(target)) == ("text", texts(postgres))
+
+
 def test_a_change_that_equality_does_not_see_is_synced(postgres, target):
     columns = [
         ("numeric", ["1.0"]),

@@ -109,7 +109,7 @@ def test_a_check_names_the_pooler(pooler):
     assert "A pooler or proxy is in between" in command.succeed("check", pooler(4))
 
 
-@pytest.mark.parametrize("size", [2, 10])
+@pytest.mark.parametrize("size", [3, 10])
 def test_a_destination_takes_each_mode_and_leaves_the_backends_as_they_were(postgres, target, pooler, size):
     url = pooler(size)
     exercise(target, postgres, url)
@@ -119,6 +119,13 @@ def test_a_destination_takes_each_mode_and_leaves_the_backends_as_they_were(post
     with psycopg.connect(url, autocommit=True) as client:
         for _ in range(size):
             assert client.execute(changed, prepare=False).fetchall() == []
+
+
+def test_a_pool_without_room_for_a_load_is_named_as_the_cause(postgres, target, pooler):
+    target.execute(TABLE)
+    assert "size of its pool" in command.fail(
+        "copy", target.url, pooler(1), "--table", "t", "--lock-timeout", "1"
+    )
 
 
 def test_more_writers_than_the_pool_has_room_for_take_turns(postgres, target, pooler):

@@ -89,6 +89,10 @@ class DestinationDialect final : public database::DatabaseDialect, public Postgr
                             : fmt::format("{} {} {}", value.sql, equality, other);
   }
 
+  std::string KeyValue(const DeclaredValue& value) const override {
+    return AsPostgres(*value.type).declared().equality.empty() ? ExactText(value.sql) : value.sql;
+  }
+
   // A cast to text drops the padding of char(n), and adds a mask to an inet. For texts, one that changes
   // nothing spares the rewriting of the table.
   std::string Widened(const DeclaredValue& value, const ColumnType& wider) const override {

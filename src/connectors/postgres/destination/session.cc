@@ -150,16 +150,19 @@ class PostgresSession final : public database::Session {
     return statements;
   }
 
-  // Outside a transaction, the statements get one of their own in the same message.
+  // Outside a transaction, the statements get one of their own. It begins in the same message, unless the
+  // wait for a pooler has to be told from the statements' own time.
   template <typename Run, typename Results = std::invoke_result_t<Run, Statements>>
   Results RunAll(std::span<const std::string> statements, Run run) {
     if (in_transaction_) return run(statements);
-    Statements all = Opening(LockWait::kLockTimeout);
+    Statements all = is_direct_ ? Opening(LockWait::kLockTimeout) : Statements();
+    if (!is_direct_) Begin(LockWait::kLockTimeout);
     const ptrdiff_t opening = std::ssize(all);
     all.insert(all.end(), statements.begin(), statements.end());
     all.emplace_back("COMMIT");
     Results results;
     OrRollBack([&] { results = run(all); });
+    Leave();
     results.pop_back();
     results.erase(results.begin(), results.begin() + opening);
     return results;

@@ -85,6 +85,9 @@ TypePtr PostgresType::CarrierFor(const TypePtr& incoming, const Arrival& arrival
                                 reference.edges == (is_geography ? "spherical" : "") && !reference.epoch;
     return means_the_same ? incoming : nullptr;
   }
+  // Only an array's own text has the scale of each number.
+  const bool has_own_scales = arrival.is_own && declared_.column.open_scale && own.dimensions > 0;
+  if (has_own_scales && SameType(*incoming, *type())) return arrow::utf8();
   const bool is_literal = own.dimensions > 0 || (arrival.is_own && has_values_beyond_carrier());
   if (is_literal && incoming->id() == arrow::Type::STRING) return incoming;
   return LimitedType::CarrierFor(incoming, arrival);
@@ -103,7 +106,7 @@ ArrayDataPtr PostgresType::Fit(const ArrayDataPtr& array, const Arrival& arrival
     fitted = FitElements(fitted, [&](const ArrayDataPtr& texts) { return text_.Fit(texts, arrival, unfit); });
   }
   const bool is_odd = IsOddLongNumber(declared_) && element->id() == arrow::Type::STRING;
-  if ((is_parsed || is_odd) && (!arrival.is_own || arrival.is_compared)) {
+  if ((is_parsed || is_odd) && (!arrival.is_own || arrival.is_compared || declared_.has_narrow_fields)) {
     fitted = FitElements(
         fitted, [&](const ArrayDataPtr& texts) { return FitByServer(texts, dimensions > 0, unfit); });
   }
@@ -135,7 +138,8 @@ ArrayDataPtr PostgresType::FitByServer(const ArrayDataPtr& texts, bool are_eleme
   const std::vector<TextCell> spelled = Spell(*texts, are_elements ? declared_.element_base : declared_.base);
   ColumnBuilder out(arrow::utf8(), unfit);
   for (int64_t row = 0; row < texts->length; ++row) {
-    if (const TextCell& text = spelled[row]) {
+    const TextCell& text = spelled[row];
+    if (text && (!declared_.has_narrow_fields || *text == BytesAt(*texts, row))) {
       out.AppendBytes(*text);
     } else if (IsNull(*texts, row)) {
       out.AppendNull();

@@ -18,6 +18,8 @@ struct CatalogType {
   BaseType base;
   BaseType element_base;    // Of an array.
   bool has_domain = false;  // The type is a domain, or its elements are.
+  // Its base is a composite type whose fields may round or cut values, which no cast can show.
+  bool has_narrow_fields = false;
   int64_t element_oid = 0;  // Of an array, as declared.
   std::string equality;     // The operator by which an index compares values. Empty if none is sure to work.
   std::optional<std::vector<std::string>> labels;

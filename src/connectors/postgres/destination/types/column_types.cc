@@ -18,9 +18,9 @@ namespace {
 
 constexpr int kUnsigned64Digits = 20;
 
-// The names of a type, the equality of its base's default B-tree operator class, and its labels. An operator
-// is named with its schema, which may be off the search path. A composite type has an equality that fails if
-// one of its fields lacks one.
+// The names of a type, the equality of its base's default B-tree operator class, its labels, and whether its
+// fields may have modifiers. An operator is named with its schema, which may be off the search path. A
+// composite type has an equality that fails if one of its fields lacks one.
 std::string FactsQuery(const DeclaredType& declared, const DeclaredType& base) {
   return fmt::format(R"(SELECT pg_catalog.format_type({0}, {1}), pg_catalog.format_type({2}, -1),
   pg_catalog.format_type({2}, {3}),
@@ -32,7 +32,8 @@ std::string FactsQuery(const DeclaredType& declared, const DeclaredType& base) {
     WHERE c.opcdefault AND c.opcmethod = 403 AND (c.opcintype = t.oid OR c.opcintype IN (
       SELECT casttarget FROM pg_catalog.pg_cast WHERE castsource = t.oid AND castmethod = 'b' AND castcontext = 'i'))
     AND pg_catalog.has_schema_privilege(o.oprnamespace, 'USAGE') ORDER BY c.opcintype <> t.oid LIMIT 1) END,
-  e.enumlabel
+  e.enumlabel, EXISTS (SELECT FROM pg_catalog.pg_attribute f JOIN pg_catalog.pg_type d ON d.oid = f.atttypid
+    WHERE f.attrelid = t.typrelid AND f.attnum > 0 AND (f.atttypmod >= 0 OR d.typtype IN ('c', 'd')))
 FROM pg_catalog.pg_type t LEFT JOIN pg_catalog.pg_enum e ON e.enumtypid = t.oid WHERE t.oid = {2}
 ORDER BY e.enumsortorder)",
                      declared.oid, declared.modifier, base.oid, base.modifier);
@@ -54,6 +55,7 @@ CatalogType ParseFacts(const DeclaredType& declared, const TypeCatalog& catalog,
   const bool is_domain = entry.base != 0;
   while (entry.base != 0) entry = EntryOf(entry.base, catalog);
   type.element_oid = entry.element;
+  type.has_narrow_fields = IsTrue(row[5]);
   type.has_domain = is_domain || EntryOf(entry.element, catalog).base != 0;
   if (native.dimensions > 0) {
     type.element_base = type.base;
