@@ -11,6 +11,8 @@
 #include "values/arrow_status.h"
 #include "values/convert.h"
 #include "values/decimal.h"
+#include "values/geometry/geometry.h"
+#include "values/geometry/geometry_values.h"
 #include "values/widening.h"
 
 namespace headrace::database {
@@ -21,7 +23,9 @@ ColumnRead ReadFor(const Column& column, const TypePtr& carrier) {
   const bool both_decimal = AsDecimal(*LeafOf(column.type)) != nullptr &&
                             AsDecimal(*LeafOf(carrier)) != nullptr &&
                             SameType(*WithLeaf(column.type, LeafOf(carrier)), *carrier);
-  if (both_decimal || SameType(*column.type, *carrier)) return {.column = column, .type = carrier};
+  const bool both_spatial = IsGeometry(*carrier) && SameType(*column.type, *SridAndWkbType());
+  if (both_decimal || both_spatial || SameType(*column.type, *carrier))
+    return {.column = column, .type = carrier};
   return ColumnRead::Of(column, carrier->id() == arrow::Type::STRING ? Form::kText : Form::kNative);
 }
 

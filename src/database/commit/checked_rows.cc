@@ -1,5 +1,6 @@
 #include "database/commit/checked_rows.h"
 
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -20,6 +21,19 @@ std::shared_ptr<StagedRows> StagedOf(const WarehouseRows& rows) {
   return *staged;
 }
 
+WarehouseRows ExactKeys(const StagedRows& staged, const std::vector<std::string>& key,
+                        const DatabaseDialect& dialect) {
+  std::vector<std::string> values;
+  for (const std::string& name : key) {
+    const std::string column = dialect.Quote(name);
+    const bool is_text = staged.Find(name)->type->type()->id() == arrow::Type::STRING;
+    values.push_back(
+        is_text ? fmt::format("{} AS {}", dialect.ExactCompareExpr(column, *arrow::utf8()), column) : column);
+  }
+  return {.from =
+              fmt::format("(SELECT {} FROM {}) AS exact_keys", Join(values, ", "), staged.table().quoted())};
+}
+
 }  // namespace
 
 CheckedRows::CheckedRows(Database& database, PooledConnection& connection, const RowsToCommit& commit)
@@ -38,7 +52,10 @@ void CheckedRows::CheckKey() {
   const std::shared_ptr<StagedRows> all = staged_;
   const auto find_bad_key = [&] {
     staged_->PrepareLookups(connection_, request_.key);
-    return FindBadKey(connection_, database_.dialect(), staged_->Written(), request_.key);
+    // The index may take two keys for one, so what it finds is checked by the bytes.
+    if (!Breaks(request_.key)) return std::optional<Error>();
+    return FindBadKey(connection_, database_.dialect(),
+                      ExactKeys(*staged_, request_.key, database_.dialect()), request_.key);
   };
   std::optional<Error> error = find_bad_key();
   if (error && request_.version) {
