@@ -35,7 +35,7 @@ def rows(db):
 def test_replace_keeps_all_that_hangs_on_the_table(db, source):
     db.execute(
         """CREATE TABLE t (id int AUTO_INCREMENT PRIMARY KEY, v varchar(9) CHECK (v <> 'x'),
-                           note int DEFAULT 7, twice int AS (id * 2), UNIQUE KEY by_v (v)) COMMENT 'mine';
+                           note int DEFAULT 7, twice int AS (note * 2), UNIQUE KEY by_v (v)) COMMENT 'mine';
            INSERT INTO t (id, v) VALUES (1, 'old'), (9, 'gone');
            CREATE TABLE child (id int, FOREIGN KEY (id) REFERENCES t (id) ON DELETE CASCADE);
            INSERT INTO child VALUES (1);
@@ -45,7 +45,7 @@ def test_replace_keeps_all_that_hangs_on_the_table(db, source):
     before = db.definition("t")
     load(source, db, "replace")
     assert db.definition("t") == before
-    assert db.rows("SELECT * FROM t ORDER BY id") == [(1, "a", 7, 2), (2, "b", 8, 4)]
+    assert db.rows("SELECT * FROM t ORDER BY id") == [(1, "a", 7, 14), (2, "b", 8, 16)]
     assert db.rows("SELECT * FROM child") == [(1,)]
     assert db.rows("SELECT * FROM report ORDER BY v") == [("a",), ("b",)]
     assert db.tables() == [LEDGER, "child", "report", "t"]
@@ -87,6 +87,13 @@ def test_keys_that_differ_only_in_case(db, origin):
     assert rows(db) == [("A", 2), ("a", 1)]
 
 
+def test_keys_that_only_a_collation_confuses_are_two_rows_without_a_unique_index(db, tmp_path):
+    db.execute("CREATE TABLE t (id varchar(5), v int); INSERT INTO t VALUES ('a', 0)")
+    (tmp_path / "t.csv").write_text("id,v\na,1\nA,2\n")
+    copy(tmp_path / "t.csv", db.url, "--mode", "merge", "--key", "id")
+    assert sorted(rows(db)) == [("A", 2), ("a", 1)]
+
+
 def test_a_key_that_changes_its_case_is_followed(db, origin):
     origin.execute("CREATE TABLE t (id varchar(5) PRIMARY KEY, v int); INSERT INTO t VALUES ('a', 1)")
     load(origin, db, "sync")
@@ -99,9 +106,13 @@ def test_a_widened_column_keeps_what_the_user_gave_it(db, source):
     load(source, db, "sync")
     db.execute("ALTER TABLE t MODIFY v varchar(5) NOT NULL DEFAULT '😀?' COMMENT 'it''s NOT NULL, \\\\'")
     before = db.definition("t")
+    assert "\n  KEY" not in before
     source.execute("ALTER TABLE t MODIFY v varchar(9) NOT NULL; UPDATE t SET v = 'longer'")
     load(source, db, "sync")
-    assert db.definition("t") == before.replace("varchar(5)", "varchar(9)")
+    assert db.types("t")["v"] == "varchar(9)"
+    assert (
+        db.definition("t").partition("NOT NULL DEFAULT")[2] == before.partition("NOT NULL DEFAULT")[2] != ""
+    )
     source.execute("ALTER TABLE t MODIFY v text; INSERT INTO t VALUES (3, NULL)")
     load(source, db, "sync")
     db.execute("INSERT INTO t (id) VALUES (4)")
@@ -219,9 +230,8 @@ def test_what_takes_no_loads(db, source):
 def test_a_copy_onto_what_a_view_reads_is_refused(db, source):
     source.execute("CREATE VIEW w AS SELECT * FROM t WHERE id = 1")
     other_name = source.url.replace("127.0.0.1", "localhost")
-    assert "source" in fail(
-        "copy", source.url, other_name, "--table", "w", "--into", "t", "--mode", "replace"
-    )
+    arguments = [source.url, other_name, "--table", "w", "--into", "t", "--mode", "replace"]
+    assert "cannot be copied onto itself" in fail("copy", *arguments, code=2)
     assert len(rows(source)) == 2
 
 

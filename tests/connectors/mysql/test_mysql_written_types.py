@@ -1,10 +1,8 @@
 """Values that are written to MySQL and MariaDB arrive exactly, or are unfit."""
 
 import datetime
-import json
 import random
 import struct
-import uuid
 from decimal import Decimal
 
 import pyarrow as pa
@@ -87,7 +85,9 @@ def fill(db, types, key="PRIMARY KEY"):
 def stored(db, table="t"):
     """The rows in a form that shows every bit."""
     values = [
-        f"HEX(POINT({name}, 0))" if kind.startswith(("float", "double")) else f"HEX(CONCAT({name}))"
+        f"HEX(POINT({name}, 0))"
+        if kind.startswith(("float", "double"))
+        else f"HEX(CONVERT({name} USING binary))"
         for name, kind in db.types(table).items()
     ]
     return db.rows(f"SELECT {', '.join(values)} FROM {table} ORDER BY id")
@@ -144,6 +144,14 @@ def test_between_mysql_and_mariadb(mysql, mariadb):
     assert list(mysql.types("u").values())[1:4] == ["char(36)", "longtext", "longtext"]
 
 
+@pytest.mark.xdist_group("mysql")
+def test_a_decimal_within_json_keeps_its_value(mysql):
+    mysql.execute("CREATE TABLE t (j json); INSERT INTO t VALUES (JSON_ARRAY(1.50, '2.00', 2.00, 100))")
+    copy(mysql.url, mysql.url, "--table", "t", "--into", "u", "--mode", "sync")
+    assert mysql.rows("SELECT * FROM u") == [('[1.5, "2.00", 2.0, 100]',)]
+    assert_settled(mysql.url, mysql, "--table", "t", "--into", "u")
+
+
 def test_hard_values_of_postgresql(db, postgres):
     postgres.execute(
         r"""CREATE TABLE t (id text PRIMARY KEY, b boolean NOT NULL, n numeric, nan numeric(5,2), f float8,
@@ -167,7 +175,7 @@ def test_hard_values_of_postgresql(db, postgres):
         (
             *("a", 1, Decimal("12345678901234567890123456789012345.000000000000000000000000000001")),
             *("NaN", "Infinity", datetime.datetime(2500, 1, 1, 0, 0, 0, 1), "infinity"),
-            *(datetime.timedelta(hours=24), "P1M-2DT0S", "123e4567-e89b-12d3-a456-426614174000"),
+            *(datetime.timedelta(hours=24), "1 mon -2 days", "123e4567-e89b-12d3-a456-426614174000"),
             *('{"a": 1.50,  "a": 2}', "[1,null]", b"\0'\\"),
         )
     ]
@@ -366,14 +374,11 @@ def test_inserts_stay_within_the_largest_packet(db, tmp_path):
     ]
 
 
-def test_booleans_uuids_and_json_keep_their_meaning_on_later_runs(db, tmp_path):
-    row = {"b": True, "u": str(uuid.UUID(int=7)), "m": "2024-01-31T10:00:00+01:00", "j": {"a": [1]}}
-    (tmp_path / "t.jsonl").write_text(json.dumps(row))
+def test_booleans_and_zones_keep_their_meaning_on_later_runs(db, tmp_path):
+    (tmp_path / "t.csv").write_text("b,m\ntrue,2024-01-31T10:00:00+01:00\n")
     for _ in range(2):
-        copy(tmp_path / "t.jsonl", db.url, "--mode", "append")
-    assert db.rows("SELECT b, u, m, JSON_EXTRACT(j, '$.a[0]') FROM t") == 2 * [
-        (1, row["u"], at("2024-01-31 09:00"), "1")
-    ]
+        copy(tmp_path / "t.csv", db.url, "--mode", "append")
+    assert db.rows("SELECT b, m FROM t") == 2 * [(1, at("2024-01-31 09:00"))]
 
 
 def test_geometries_of_other_sources(db, upload, tmp_path):

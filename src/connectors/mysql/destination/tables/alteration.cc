@@ -33,7 +33,7 @@ std::string IndexSql(std::span<const database::ColumnSpec> columns) {
     parts.push_back(QuoteName(column.name) +
                     (is_long ? fmt::format("({})", std::min(share, type.size / 4 + 1)) : ""));
   }
-  return parts.empty() ? "" : fmt::format("INDEX ({})", Join(parts, ", "));
+  return parts.empty() ? "" : fmt::format("({})", Join(parts, ", "));
 }
 
 void Alteration::Apply(const database::TableChange& change) {

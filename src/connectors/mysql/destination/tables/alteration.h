@@ -38,7 +38,8 @@ class Alteration {
 std::string ColumnSql(const database::ColumnSpec& column);
 // The column that `kSurrogateKey` names.
 std::string SurrogateKeySql(const Server& server);
-// An index on those of the columns that can have one, with the start of each long value. Empty if none can.
+// The bracketed parts of an index on those of the columns that can have one, with the start of each long
+// value. Empty if none can.
 std::string IndexSql(std::span<const database::ColumnSpec> columns);
 
 }  // namespace headrace::mysql

@@ -42,13 +42,6 @@ std::string ObstacleToKey(std::span<const ColumnSpec> key) {
   return {};
 }
 
-// Whether some index starts with this column.
-bool IsIndexed(Connection& connection, const TableName& table, const std::string& column) {
-  return !AskAbout(connection, {&table, 1}, "1", "STATISTICS",
-                   "AND SEQ_IN_INDEX = 1 AND COLUMN_NAME = " + QuoteText(column))
-              .empty();
-}
-
 }  // namespace
 
 database::LiveTable ServerDefinitions::Described(Connection& connection, const TableName& table) const {
@@ -75,7 +68,8 @@ void ServerDefinitions::CreateStaging(Connection& connection, const TableName& s
 
 void ServerDefinitions::PrepareLookups(Connection& connection, const TableName& staging, Columns key) const {
   if (const std::string index = IndexSql(key); !index.empty())
-    connection.Execute(fmt::format("ALTER TABLE {} ADD {}", QuoteTable(staging), index));
+    connection.Execute(fmt::format("ALTER TABLE {} ADD INDEX {}{} {}", QuoteTable(staging), kLookupPrefix,
+                                   RandomId(), index));
   connection.Execute("ANALYZE LOCAL TABLE " + QuoteTable(staging));
 }
 
@@ -92,6 +86,7 @@ std::string ServerDefinitions::Constrain(Connection& connection, const TableName
                                          const Constraints& constraints) const {
   const LiveTable live = Described(connection, table);
   Alteration without_key(server_, live);
+  for (const std::string& index : NativeOf(live).lookups) without_key.Add("DROP INDEX " + QuoteName(index));
   for (const std::string& name : constraints.not_null) without_key.SetNotNull(name, true);
   std::vector<ColumnSpec> key;
   for (const std::string& name : constraints.key) {
@@ -109,8 +104,8 @@ std::string ServerDefinitions::Constrain(Connection& connection, const TableName
       obstacle = error.code() == kKeyTooLong ? "its columns are too long" : "it has too many columns";
     }
   }
-  if (const std::string index = IndexSql(key); !index.empty() && !IsIndexed(connection, table, key[0].name))
-    without_key.Add("ADD " + index);
+  if (const std::string index = IndexSql(key); !index.empty() && !Lists(NativeOf(live).indexed, key[0].name))
+    without_key.Add("ADD INDEX " + index);
   without_key.Run(connection, table);
   return obstacle;
 }

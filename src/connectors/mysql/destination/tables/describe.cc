@@ -169,7 +169,11 @@ class Describer {
     for (auto first = rows.begin(); first != rows.end();) {
       const auto end =
           std::find_if(first, rows.end(), [&](const TextRow& row) { return row[0] != (*first)[0]; });
-      if (first->at(1) != kSurrogateKey) ReadIndex({first, end});
+      if (std::string name = first->at(0).value_or(""); name.starts_with(kLookupPrefix)) {
+        native_.lookups.push_back(std::move(name));
+      } else if (first->at(1) != kSurrogateKey) {
+        ReadIndex({first, end});
+      }
       first = end;
     }
   }
@@ -186,6 +190,7 @@ class Describer {
       if (is_primary) continue;
       ForColumn(columns.back(), [&](TableColumn& column) { SetOnce(column.dependent, name); });
     }
+    native_.indexed.push_back(columns[0]);
     if (is_primary) table_.primary_key = columns;
     if (identifies_rows) table_.unique_keys.push_back(std::move(columns));
   }

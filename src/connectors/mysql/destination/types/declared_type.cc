@@ -197,6 +197,8 @@ ArrayDataPtr DeclaredType::FitTexts(const ArrayDataPtr& array, const Arrival& ar
   const bool is_own = arrival.is_own && !(json && json->numbers_are_doubles);
   ArrayDataPtr fitted =
       LimitedType::Fit(array, {.is_own = is_own, .is_compared = arrival.is_compared}, unfit);
+  if (json && arrival.is_own && arrival.is_compared)
+    fitted = Respelled(fitted, CannotHold(), unfit, WithoutTrailingZeros);
   if (!json && spec_.kind != Kind::kSet && !characters_) return fitted;
   const int64_t most_bytes = spec_.kind == Kind::kText ? spec_.size : INT64_MAX - 1;
   return RemoveValues(fitted, {0, fitted->length}, CannotHold(), unfit, [&](int64_t row) {

@@ -25,6 +25,23 @@ double TenToThe(int64_t exponent) {
   return power;
 }
 
+// Takes valid JSON up to the end of its next number, and returns that. Empty if there is none.
+std::string_view TakeNumber(std::string_view& json) {
+  JsonScanner scanner{json.data(), json.data() + json.size()};
+  while (scanner.at != scanner.end) {
+    const char* start = scanner.at;
+    if (*start == '"') {
+      scanner.String();
+    } else if (scanner.Number()) {
+      json = {scanner.at, scanner.end};
+      return {start, scanner.at};
+    } else {
+      scanner.at = start + 1;
+    }
+  }
+  return {};
+}
+
 bool IsIntegerOrDouble(std::string_view number) {
   uint64_t whole = 0;
   const auto [end, error] = std::from_chars(number.begin(), number.end(), whole);
@@ -116,18 +133,22 @@ bool IsCanonicalSet(std::string_view text, std::span<const std::string> labels) 
 }
 
 bool HasOnlyDoubles(std::string_view json) {
-  JsonScanner scanner{json.data(), json.data() + json.size()};
-  while (scanner.at != scanner.end) {
-    const char* start = scanner.at;
-    if (*start == '"') {
-      scanner.String();
-    } else if (*start == '-' || (*start >= '0' && *start <= '9')) {
-      if (!scanner.Number() || !IsIntegerOrDouble({start, scanner.at})) return false;
-    } else {
-      ++scanner.at;
-    }
+  for (std::string_view number; !(number = TakeNumber(json)).empty();) {
+    if (!IsIntegerOrDouble(number)) return false;
   }
   return true;
+}
+
+std::string WithoutTrailingZeros(std::string_view json) {
+  std::string text;
+  const char* copied = json.data();
+  for (std::string_view rest = json, number; !(number = TakeNumber(rest)).empty();) {
+    const size_t point = number.find('.');
+    if (point == std::string_view::npos || number.find('e') != std::string_view::npos) continue;
+    text.append(copied, number.data() + std::max(number.find_last_not_of('0'), point + 1) + 1);
+    copied = rest.data();
+  }
+  return text.append(copied, json.data() + json.size());
 }
 
 bool IsStorableGeometry(std::string_view wkb, std::string_view shape) {

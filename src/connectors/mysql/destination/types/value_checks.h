@@ -20,6 +20,9 @@ bool IsCanonicalSet(std::string_view text, std::span<const std::string> labels);
 // is printed with.
 bool HasOnlyDoubles(std::string_view json);
 
+// The server's text of a JSON value, with each DECIMAL as the double that it is read back as: 1.50 is 1.5.
+std::string WithoutTrailingZeros(std::string_view json);
+
 // Whether WKB has two dimensions, finite coordinates, lines of two points or more, closed rings, and nothing
 // empty but collections. `shape` is the column's base type.
 bool IsStorableGeometry(std::string_view wkb, std::string_view shape);
