@@ -160,7 +160,8 @@ void RowGroups::Rewrite(const GuardedRemoval& removal, RowCounts& counts) const 
   if (RowCount(connection, groups_.quoted() + " WHERE staged_rows > 0") == 0) return;
   CopyGroups();
   const Pairing copies{old_copies_.quoted(), staged_copies_.quoted(),
-                       "old.headrace_hash = staged.headrace_hash AND old.headrace_nth = staged.headrace_nth"};
+                       "old.headrace_hash = staged.headrace_hash AND old.headrace_nth = staged.headrace_nth",
+                       "headrace_hash"};
   const int64_t surplus = statements_.Remove(statements_.Unmatched(copies));
   if (plan_.kind == RowPlan::Kind::kSync) counts.deleted += surplus;
   counts.updated += statements_.Update(copies);

@@ -118,9 +118,13 @@ int64_t RowStatements::InsertUnmatched(const std::string& table, const Pairing& 
           ? ""
           : fmt::format("{0} IS NULL OR {0} = {1}", Old(plan_.ended), Time(sync_->utc_micros));
   const std::string is_held = is_followed.empty() ? IsCurrent() : AllOf({InShard(), is_followed});
-  return versions +
-         Insert(table, fmt::format("{} AS staged WHERE NOT EXISTS (SELECT 1 FROM {} AS old WHERE {}){}",
-                                   rows.staged, rows.table, AllOf({rows.match, is_held}), rest));
+  return versions + Insert(table, Lacking(rows, is_held) + rest);
+}
+
+// For NOT EXISTS, MariaDB would read a table without an index once for each staged row.
+std::string RowStatements::Lacking(const Pairing& rows, const std::string& condition) const {
+  return fmt::format("{} AS staged LEFT JOIN {} AS old ON {} WHERE {} IS NULL", rows.staged, rows.table,
+                     AllOf({rows.match, condition}), Old(rows.matched));
 }
 
 // The rows that this run has ended and that have a staged row are those that have changed.

@@ -10,9 +10,10 @@ namespace headrace::database {
 
 // Rows of a table, called `old`, and staged rows, called `staged`.
 struct Pairing {
-  std::string table;   // Quoted.
-  std::string staged;  // Quoted.
-  std::string match;   // The condition that they are one row. It leaves the scope out.
+  std::string table;    // Quoted.
+  std::string staged;   // Quoted.
+  std::string match;    // The condition that they are one row. It leaves the scope out.
+  std::string matched;  // A column of the table that is never NULL where they are.
 };
 
 // What a request has done to the rows.
@@ -53,6 +54,8 @@ class RowStatements {
   int64_t Update(const Pairing& rows) const;
   // Brings back the rows that are marked as deleted, match a staged row, and meet a condition.
   int64_t Revive(const Pairing& rows, const std::string& condition) const;
+  // SQL to follow FROM for the staged rows that match no row of the table that meets a condition.
+  std::string Lacking(const Pairing& rows, const std::string& condition) const;
   // Adds to a table the staged rows that match no current row. `rest` goes on the WHERE clause, or is an
   // ORDER BY.
   int64_t InsertUnmatched(const std::string& table, const Pairing& rows, const std::string& rest = "") const;

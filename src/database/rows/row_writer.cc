@@ -31,7 +31,8 @@ RowWriter::RowWriter(Inputs in)
       plan_(in_.request, in_.staged, in_.table, in_.added, in_.dropped, dialect_),
       statements_(in_.connection, dialect_, plan_, in_.request),
       removal_(statements_, in_.table),
-      by_key_{dialect_.Quote(in_.table.name), in_.staged.table().quoted(), statements_.SameKey()},
+      by_key_{dialect_.Quote(in_.table.name), in_.staged.table().quoted(), statements_.SameKey(),
+              plan_.key.empty() ? "" : plan_.key[0].name},
       without_triggers_(SuspendsTriggers(in_, plan_)) {
   const std::vector<std::string> key = NamesOf(plan_.key);
   if (plan_.kind == Kind::kAppend) {
@@ -163,7 +164,10 @@ const ForeignKey* RowWriter::KeyToItself() const {
 // A parent's key is the smaller as a rule.
 std::string RowWriter::ParentsFirst() const {
   const ForeignKey* key = KeyToItself();
-  return key == nullptr ? "" : " ORDER BY " + dialect_.QuoteAll(key->parent_columns);
+  if (key == nullptr) return {};
+  std::vector<std::string> order;
+  for (const std::string& name : key->parent_columns) order.push_back(statements_.Staged(name));
+  return " ORDER BY " + Join(order, ", ");
 }
 
 // MySQL checks a foreign key row by row, so a tree is inserted level by level.

@@ -28,9 +28,9 @@ bool AnyIsLacking(const RowStatements& statements, const LiveTable& table, const
     const std::string is_newer = statements.IsNewer();
     const std::string is_equal =
         fmt::format("NOT ({}){}", statements.Differs(columns), is_newer.empty() ? "" : " OR " + is_newer);
-    query = fmt::format("SELECT 1 FROM {} AS staged WHERE NOT EXISTS (SELECT 1 FROM {} AS old WHERE {})",
-                        staged.table().quoted(), quoted,
-                        AllOf({statements.SameKey(), statements.IsCurrent(), is_equal}));
+    const Pairing by_key{quoted, staged.table().quoted(), statements.SameKey(),
+                         statements.plan().key[0].name};
+    query = "SELECT 1 FROM " + statements.Lacking(by_key, AllOf({statements.IsCurrent(), is_equal}));
   }
   return !statements.connection().Execute(dialect.Limited(query, 1)).empty();
 }
