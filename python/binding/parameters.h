@@ -5,7 +5,7 @@
 #include <utility>
 #include <vector>
 
-#include "api/warehouse_dialect.h"
+#include "api/warehouse.h"
 
 namespace headrace::python {
 
@@ -15,6 +15,6 @@ using Parameter = std::pair<std::string, std::optional<std::string>>;
 // Puts a literal in place of each question mark outside strings, quoted names and comments. Throws kUsage
 // unless there is one parameter for each, and kValue for a text that is no value of its type.
 std::string WithParameters(const std::string& sql, const std::vector<Parameter>& parameters,
-                           const WarehouseDialect& dialect);
+                           const Warehouse& warehouse);
 
 }  // namespace headrace::python

@@ -291,7 +291,7 @@ std::string WarehouseSession::ViewKey(const std::string& typed) {
 
 std::string WarehouseSession::WithParameters(const std::string& sql,
                                              const std::vector<Parameter>& parameters) {
-  return python::WithParameters(sql, parameters, Opened()->dialect());
+  return python::WithParameters(sql, parameters, *Opened());
 }
 
 std::optional<WarehouseSession::Hidden> WarehouseSession::FindHidden(const std::string& hidden_table) {

@@ -88,7 +88,11 @@ StatementKind KindOf(Words words) {
   if (IsAnyWord(verb, {"show", "describe", "desc", "list"})) return KindOfReading(kInspection, words.Rest());
   if (IsWriteVerb(verb) || IsAnyWord(verb, {"truncate"})) return kWrite;
   if (IsAnyWord(verb, {"copy"})) return kCopy;
-  if (IsAnyWord(verb, {"create", "replace", "alter", "drop", "undrop", "comment", "grant", "revoke"}))
+  if (IsAnyWord(verb, {"replace"})) {
+    words.Advance();
+    return IsAnyWord(words.current(), {"into", "low_priority", "delayed"}) ? kWrite : kDefinition;
+  }
+  if (IsAnyWord(verb, {"create", "alter", "drop", "undrop", "comment", "grant", "revoke"}))
     return kDefinition;
   if (IsAnyWord(verb, {"set", "unset", "reset", "use"})) return kSetting;
   if (IsAnyWord(verb, {"checkpoint", "attach", "detach", "load", "vacuum", "analyze"})) return kMaintenance;
@@ -113,7 +117,12 @@ bool SqlStatement::ReturnsRows() const {
 }
 
 bool SqlStatement::WritesRows() const {
-  if (kind_ == kDefinition) return OpensWith({"create"}) && Has("table") && Has("as");
+  if (kind_ == kDefinition) {
+    // What follows a bracket may be the body of a routine.
+    Words words(text_, syntax_);
+    while (!IsAnyWord(words.current(), {"", "(", "table"})) words.Advance();
+    return OpensWith({"create"}) && IsAnyWord(words.current(), {"table"}) && Has("as");
+  }
   return kind_ == kCopy || (kind_ == kWrite && !OpensWith({"truncate"}));
 }
 

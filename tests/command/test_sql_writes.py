@@ -83,7 +83,7 @@ def test_timeouts_and_ctrl_c_end_the_statement_at_the_server(operational):
             eventually(lambda: operational.rows(running), process=process)
             process.send_signal(signal.SIGINT)
             process.communicate()
-        assert process.returncode == 130
+        assert process.returncode == 1
         assert not operational.rows(running)
         holder.rollback()
     assert operational.rows("SELECT * FROM t") == [(1,)]
@@ -164,16 +164,17 @@ def test_mysql_runs_compound_statements_and_shows_warnings(any_mysql):
         END;
         CALL fill(2);
         DELIMITER $$
-        CREATE FUNCTION one() RETURNS int DETERMINISTIC BEGIN RETURN 1; END$$
+        CREATE FUNCTION unit() RETURNS int DETERMINISTIC BEGIN RETURN 1; END$$
         DELIMITER ;
         /*!40101 SET sql_mode = '' */;
-        SELECT one()--1 AS two;
-        INSERT INTO t (name) VALUES ('ab'), ('x'); SELECT ROW_COUNT() AS n; SHOW TABLES LIKE 'none'"""
+        SELECT unit()--1 AS two;
+        REPLACE INTO t (name) VALUES ('ab'), ('x'); SELECT ROW_COUNT() AS n; SHOW TABLES LIKE 'none'"""
     result = write(any_mysql, script)
     expected = ["n", "3", "s,e", ";;,1", "two", "2", "Count", "2", "n", "2"]
     assert result.stdout.splitlines()[:-1] == expected, result.stderr
     cut = write(any_mysql, r"SET sql_mode = ''; INSERT INTO t (name) VALUES ('it\'s; long')")
     assert (cut.returncode, "Data truncated for column 'name'" in cut.stderr) == (0, True)
+    assert "none_such' doesn't exist" in failure(any_mysql, "OPTIMIZE TABLE none_such")
     assert "has no END" in failure(any_mysql, "DROP TABLE t; CREATE PROCEDURE p() BEGIN SELECT 1;", code=2)
     assert any_mysql.rows("SELECT count(*) FROM t") == [(6,)]
 

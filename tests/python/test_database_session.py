@@ -77,6 +77,21 @@ def test_a_save_rounds_and_cuts_nothing(db):
     assert db.rows("SELECT * FROM u") == [(1.5, "abc", 1)]
 
 
+def test_an_instant_stays_one_on_its_way_through_the_hidden_table(db):
+    zoned = "timestamptz" if db.kind == "postgres" else "timestamp NULL"
+    db.execute(f"CREATE TABLE t (at {zoned}, clock time, id {'uuid' if db.kind != 'mysql' else 'char(36)'})")
+    frame = {
+        "AT": [pandas.Timestamp("2024-02-03 09:00+09:00")],
+        "clock": [datetime.time(1)],
+        "id": [uuid.UUID(int=1)],
+    }
+    with headrace.Session(db.url) as session:
+        session.write_pandas(pandas.DataFrame(frame), "t")
+    assert db.rows("SELECT concat(clock, ' ', id) FROM t WHERE at = '2024-02-03 00:00'") == [
+        (f"01:00:00 {uuid.UUID(int=1)}",)
+    ]
+
+
 def test_dataframes_views_and_parameters(db):
     db.execute("CREATE TABLE t (id int, name varchar(9)); INSERT INTO t VALUES (1, 'a'), (2, NULL), (3, 'c')")
     with headrace.Session(db.url) as session:
@@ -91,11 +106,15 @@ def test_dataframes_views_and_parameters(db):
         joined.write.save_as_table("joined")
         values = ["it's \\ ?", Decimal("-1.50"), b"\0\xff", datetime.date(2024, 2, 3), None, 0.1]
         values += [datetime.datetime(2024, 2, 3, 4, 5, 6, 7), datetime.time(1, 2, 3, 4), uuid.UUID(int=1)]
-        values += [datetime.timedelta(hours=30, microseconds=1)]
         (row,) = session.sql(
             f"SELECT {', '.join(f'? AS c{i}' for i in range(len(values)))}", values
         ).collect()
         assert (*row[:5], float(row[5]), row[6], row[8]) == (*values[:7], str(values[8]))
+        later = [datetime.datetime(2024, 2, 3), datetime.timedelta(hours=30, microseconds=1)]
+        assert session.sql("SELECT ? + ?", later).collect() == [(later[0] + later[1],)]
+        moment = datetime.datetime(2024, 2, 3, 9, tzinfo=datetime.timezone(datetime.timedelta(hours=9)))
+        ((given,),) = session.sql("SELECT ?", [moment]).collect()
+        assert given.replace(tzinfo=datetime.UTC) == moment
     assert db.rows("SELECT * FROM joined") == [("c", 19)]
     assert table_names(db) == ["joined", "t"]
 
@@ -123,6 +142,9 @@ def test_postgres_results_are_exact_and_a_failed_transaction_does_not_commit(pos
         rows = session.sql(query).collect()
         assert (rows[0], rows[-1]) == ((2,), (Decimal("0.125"),))
         session.sql("SELECT 'NaN'::numeric(5,2) AS n, '::1'::inet AS host").write.save_as_table("t")
+        session.sql("SET DateStyle = 'SQL, DMY'").collect()
+        session.sql("SELECT daterange('2024-02-03', NULL) AS days").write.save_as_table("u")
+        assert postgres.rows("SELECT days::text FROM u") == [("[2024-02-03,)",)]
         with pytest.raises(headrace.DestinationError, match="division"):
             session.sql("BEGIN; DROP TABLE t; SELECT 1 / 0").collect()
         with pytest.raises(headrace.DestinationError, match="rolled back"):

@@ -77,6 +77,21 @@ std::string ShownName(const TableName& table) {
   return name.empty() ? "the table" : name;
 }
 
+void Copy(const Endpoints& endpoints, const Options& options) {
+  try {
+    Progress progress;
+    const Summary summary = RunCopy(endpoints, options, progress);
+    if (summary.error) throw Error(*summary.error);
+    for (const std::string& notice : summary.tables.at(0).notices) ShowNotice(notice);
+  } catch (const Error& error) {
+    // The copy's hint names options that a save lacks.
+    if (error.kind() != ErrorKind::kValue) throw;
+    throw error.WithHint(
+        "change the DataFrame's values, or their types with a cast or a schema; or change the table's "
+        "column");
+  }
+}
+
 }  // namespace
 
 std::optional<TableName> SaveByCopy(const std::shared_ptr<Warehouse>& warehouse, const SaveRequest& request,
@@ -126,10 +141,7 @@ std::optional<TableName> SaveByCopy(const std::shared_ptr<Warehouse>& warehouse,
                                 },
                             .source_address = "a DataFrame",
                             .source_name = "a DataFrame"};
-  Progress progress;
-  const Summary summary = RunCopy(endpoints, copying, progress);
-  if (summary.error) throw Error(*summary.error);
-  for (const std::string& notice : summary.tables.at(0).notices) ShowNotice(notice);
+  Copy(endpoints, copying);
   return keeps_table ? std::nullopt : std::optional(table);
 }
 

@@ -1,5 +1,6 @@
 #include "connectors/mysql/scripts/results.h"
 
+#include "base/strings.h"
 #include "connectors/mysql/types.h"
 #include "sql/unique_names.h"
 #include "warehouse/script.h"
@@ -38,6 +39,9 @@ void ResultDecoder::Add(std::string_view row) {
   if (!batch_) ThrowDamaged("a row comes before its columns");
   BatchBuilder& batch = *batch_;
   const TextRow values = TextRowOf(row, columns_.size());
+  const bool is_report = columns_.size() == 4 && columns_[2].column.name == "Msg_type";
+  if (is_report && failure_.empty() && EqualIgnoringCase(values[2].value_or(""), "error"))
+    failure_ = values[0].value_or("") + ": " + values[3].value_or("");
   for (size_t i = 0; i < values.size(); ++i) {
     if (const TextCell& value = values[i]) {
       StringParser(columns_[i])(*value, batch.column(i));

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <span>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -21,6 +22,8 @@ class ResultDecoder final : public ResultTaker {
   // Has the only result decoded as these, for a query that was made from them.
   void Expect(std::vector<ColumnRead> columns) { expected_ = std::move(columns); }
   bool has_results() const { return batch_.has_value(); }
+  // The first error that a statement such as OPTIMIZE TABLE has given as a row. Empty if there is none.
+  const std::string& failure() const { return failure_; }
 
   void Start(std::span<const Field> fields) override;
   void Add(std::string_view row) override;
@@ -33,6 +36,7 @@ class ResultDecoder final : public ResultTaker {
   bool in_utc_;
   ScriptSink& sink_;
   std::vector<ColumnRead> expected_;
+  std::string failure_;
 
   // The current result.
   std::vector<ColumnRead> columns_;

@@ -26,6 +26,7 @@ class Session final : public database::ScriptSession {
       : connection_(OpenConnection(settings, options)), server_(AskFacts(*connection_)) {
     connection_->OutliveDeadlocks();
     Change(SetLockTimeout(options.lock_timeout) + ", autocommit = 1");
+    if (server_.limits_rows) Change(fmt::format("SET SESSION sql_select_limit = {}", INT64_MAX));
   }
 
   TextRows Execute(const std::string& sql) override { return connection_->Execute(sql); }
@@ -82,7 +83,8 @@ class Session final : public database::ScriptSession {
   std::string ReadQuery(const Relation& rows, std::span<const ColumnRead> columns) const override {
     std::vector<std::string> values;
     for (const ColumnRead& read : columns) values.push_back(Selected(read));
-    return SelectQuery(Join(values, ", "), rows.from, {});
+    // The limit stands in for any sql_select_limit that the user has set.
+    return fmt::format("{} LIMIT {}", SelectQuery(Join(values, ", "), rows.from, {}), INT64_MAX);
   }
 
  private:
@@ -129,6 +131,7 @@ class Session final : public database::ScriptSession {
                                 ScriptSink& sink) {
     const Outcome outcome = connection_->Stream(sql, prepared, results);
     status_ = outcome.status;
+    if (!results.failure().empty()) throw Error(ErrorKind::kDestination, results.failure());
     if (outcome.warnings > 0 && !SqlStatement(sql, syntax()).OpensWith({"show warnings", "show errors"})) {
       ShowWarnings(outcome.warnings, sink);
       if (results.has_results()) RequireWholeValues(*connection_);

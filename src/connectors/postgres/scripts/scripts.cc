@@ -61,9 +61,14 @@ class Session final : public database::ScriptSession {
   std::vector<ResultColumn> Describe(const std::string& query) override {
     return DescribeStatement(connection_.client(), query);
   }
+  // Values that travel as text are spelled as a source spells them, so that they can be stored again.
   void Read(const ReadRequest& request, BatchLimits limits, const BatchSink& sink) override {
-    Enclosed(is_pooled_,
-             [&] { ReadBinaryRows(connection_.client(), request.sql, request.columns, limits, sink); });
+    Enclosed(/*wanted=*/true, [&] {
+      Execute(
+          "SET LOCAL DateStyle = ISO; SET LOCAL IntervalStyle = postgres; SET LOCAL extra_float_digits = 3; "
+          "SET LOCAL bytea_output = hex");
+      ReadBinaryRows(connection_.client(), request.sql, request.columns, limits, sink);
+    });
   }
 
   SqlSyntax syntax() const override {
