@@ -46,6 +46,8 @@ std::string LiteralOf(const Parameter& parameter, const Warehouse& warehouse) {
   const bool needs_cast =
       arrow::is_temporal(type->id()) || (IsUuid(*type) && !IsMySql(warehouse)) ||
       (type->id() == arrow::Type::BINARY && warehouse.capabilities().name == "PostgreSQL");
+  if (IsMySql(warehouse) && type->id() == arrow::Type::TIMESTAMP)
+    return fmt::format("CAST({} AS DATETIME(6))", literal);
   if (needs_cast) return fmt::format("CAST({} AS {})", literal, dialect.TypeSql(*type));
   return literal.starts_with('-') ? fmt::format("({})", literal) : literal;
 }

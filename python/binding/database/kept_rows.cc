@@ -38,14 +38,13 @@ class KeptStage final : public Stage {
 
 // MySQL has no UUIDs or times of day, and keeps instants without their zone. Such columns are read
 // back in the types in which they came.
-std::string LostTypes(const arrow::Schema& schema, const std::vector<std::string>& names,
-                      ColumnTypes& types) {
+std::string LostTypes(const arrow::Schema& schema, const std::vector<std::string>& names) {
   std::vector<std::string> fields;
   for (int i = 0; i < schema.num_fields(); ++i) {
     const arrow::DataType& type = *schema.field(i)->type();
     const Declaration declared = Declaration::Of(*schema.field(i));
     const bool may_be_lost = IsZoned(type) || IsUuid(type) || type.id() == arrow::Type::TIME64;
-    if (may_be_lost && !declared.is_own && !SameType(*types.Named(declared.sql)->type(), type))
+    if (may_be_lost && !declared.is_own)
       fields.push_back(fmt::format("{} {}", Enclose(names.at(i), '"'), TypeName(type)));
   }
   return Join(fields, ", ");
@@ -61,10 +60,9 @@ CopiedRows KeptRows::ToCopy(SourceOpener source, const std::vector<std::string>&
     std::vector<std::string> items;
     for (size_t i = 0; i < own.size(); ++i)
       items.push_back(fmt::format("{} AS {}", dialect.Quote(own[i]), dialect.Quote(names.at(i))));
-    options["select"] = {Join(items, ", ")};
+    options = {{"query", {SelectQuery(Join(items, ", "), rows.from, {})}}};
   }
-  if (std::string lost = LostTypes(*rows.schema, names, *warehouse->capabilities().column_types);
-      !lost.empty())
+  if (std::string lost = LostTypes(*rows.schema, names); !lost.empty())
     options["custom_schema"] = {std::move(lost)};
   return {std::move(source), std::move(options), constraints};
 }
