@@ -2,6 +2,7 @@
 
 import json
 import threading
+from decimal import Decimal
 
 import pytest
 from support.command import copy, fail, notices, run, start, status, succeed
@@ -254,3 +255,18 @@ def test_the_next_run_removes_what_a_killed_one_left(postgres, live):
     assert live.rows("t") == multiset([(1,)])
     copy(*options, "SELECT 2 AS id")
     assert (live.files(), live.rows("t")) == (["t"], multiset([(2,)]))
+
+
+def test_a_column_that_a_load_made_is_widened_and_one_of_the_users_is_not(postgres, live):
+    live.execute("CREATE TABLE t (id int PRIMARY KEY, small smallint)")
+
+    def load(number, value, small=1, runner=copy):
+        query = f"SELECT {number} AS id, {small} AS small, {value} AS v"
+        return runner(postgres.url, live.location, "--query", query, "--into", "t", "--mode", "append")
+
+    values = ["7::int2", "5000000000", "0.125::numeric(3,3)", "1e-30::numeric"]
+    for number, value in enumerate(values):
+        assert number == 0 or "column v is widened" in notices(load(number, value))
+    assert sorted(row["v"] for row in live.dicts("t")) == [Decimal("1e-30"), Decimal("0.125"), 7, 5000000000]
+    assert "column small holds '70000'" in load(9, 1, small=70000, runner=refused)
+    assert (live.count("t"), live.columns("t")["small"]) == (4, "smallint")

@@ -37,8 +37,45 @@ _QUIRKS = Quirks(
     suites=(DESTINATION_SUITE, _FAULTS, *_LOADS),
     slow=(_FAULTS, *(name for name in _LOADS if not name.endswith(("/test_merge.py", "/test_sync.py")))),
     partners={"any_source": PostgresSource},
-    left_out={},
+    left_out={
+        **reasons_in(
+            "loads/test_file_merges.py",
+            test_the_collation_of_the_destination_does_not_decide_which_row_is_replaced="it has no NOCASE",
+        ),
+        **reasons_in(
+            "loads/test_schema_change.py",
+            test_safe_widenings_are_made="a number of open scale gets a type of more than 38 digits",
+        ),
+        **reasons_in(
+            "loads/test_unfit_values.py",
+            test_the_existing_scale_stays_while_the_values_fit="one type holds every scale",
+        ),
+        **reasons_in(
+            "loads/test_verify.py",
+            test_a_value_that_the_copy_could_not_hold_differs="it holds a number of any scale",
+            test_a_value_in_another_type_is_equal_only_if_that_type_is_named="its columns take text unasked",
+        ),
+    },
 )
+_HOLDS_NAN = "it holds NaN in a decimal"
+_ONLY_POSTGRES_HOLDS = {
+    **reasons_in(
+        "loads/test_increments.py",
+        test_an_outlier_never_becomes_the_position="its client reads no such times",
+        test_a_failed_run_does_not_move_the_position=_HOLDS_NAN,
+    ),
+    **reasons_in(
+        "loads/test_schema_change.py",
+        test_a_larger_scale_that_earlier_rows_would_overflow_changes_nothing="it holds any number",
+    ),
+    **reasons_in(
+        "loads/test_unfit_values.py",
+        test_an_unfit_value_makes_its_column_exact_text=_HOLDS_NAN,
+        test_on_unfit_error_refuses=_HOLDS_NAN,
+        test_on_unfit_null_counts=_HOLDS_NAN,
+        test_a_column_at_the_destination_never_turns_into_text_by_itself=_HOLDS_NAN,
+    ),
+}
 _TYPES = {
     "smallint": pa.int16(),
     "int": pa.int32(),
@@ -81,7 +118,7 @@ class _Database(_Destination):
 
 
 class PostgresDatabase(_Database):
-    quirks = _QUIRKS
+    quirks = replace(_QUIRKS, left_out=_QUIRKS.left_out | _ONLY_POSTGRES_HOLDS)
 
     def __init__(self, database):
         self.database = database

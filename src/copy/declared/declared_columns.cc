@@ -33,12 +33,21 @@ ColumnTypePtr HeldType(ColumnTypes& types, const Declaration& held, const TypePt
   return held.sql.empty() ? types.DefaultFor({.type = type}) : types.Named(held.sql);
 }
 
+bool IsLongNumber(const ColumnType& type) {
+  const TypePtr carrier = IsText(type.type()) ? type.CarrierFor(DecimalOf(1, 0), {}) : nullptr;
+  return carrier && IsNumber(*carrier);
+}
+
 // The type that holds the table's rows and takes the new ones. Null if there is none.
 ColumnTypePtr JointType(ColumnTypes& types, const ColumnTypePtr& held, const ColumnTypePtr& natural,
                         const NewColumn& column) {
   if (held->Holds(*natural)) return held;
+  if (IsLongNumber(*held) && !IsLongNumber(*natural) && !IsNumber(*natural->type())) return nullptr;
   if (natural->Holds(*held)) return natural;
+  if (IsLongNumber(*held)) return held;
   std::vector<NewColumn> candidates;
+  if (IsTextOrBytes(held->type()))
+    candidates.push_back({.type = held->type(), .texts_in_key = column.texts_in_key});
   if (const TypePtr common = CommonType(held->type(), natural->type()))
     candidates.push_back({.type = common, .texts_in_key = column.texts_in_key});
   if (IsExact(*held->type()) && IsExact(*natural->type()))

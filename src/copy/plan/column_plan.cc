@@ -143,9 +143,14 @@ void RefuseConvertedBytes(const ColumnPlan& column) {
                   OptionName("into"), OptionSetting("mode", "replace")));
 }
 
+void RefuseMixedForms(const ColumnPlan& column, const Options& options) {
+  if (!options.source_files.encoding.empty()) RefuseConvertedBytes(column);
+  if (!column.hasher) RefuseQuotedStrings(column);
+}
+
 void Extend(ColumnPlan& column, const Options& options) {
+  RefuseMixedForms(column, options);
   if (column.hasher) return;  // Hashes are text, whatever the table has.
-  RefuseQuotedStrings(column);
   if (AdoptScale(column, Existing::kExtended)) return;
   if (column.open_scale && AsDecimal(*column.type) != nullptr && arrow::is_integer(column.existing->id()))
     return;
@@ -194,7 +199,6 @@ std::vector<ColumnPlan> InExistingOrder(std::vector<ColumnPlan> incoming, const 
   }
   for (ColumnPlan& column : incoming) {
     if (column.existing) {
-      if (!options.source_files.encoding.empty()) RefuseConvertedBytes(column);
       if (!column.declared) Extend(column, options);
       plan[existing.GetFieldIndex(column.name)] = std::move(column);
     } else {
@@ -214,6 +218,9 @@ std::vector<ColumnPlan> Declared(std::vector<ColumnPlan> plan, DeclaringInputs i
   for (const std::string& typed : in.options.key)
     in.key.push_back(RequireColumn(relation.columns, typed, OptionName("key"), dialect).name);
   if (in.existing != nullptr) MatchExisting(plan, *in.existing, /*keeps_names=*/true);
+  for (const ColumnPlan& column : plan) {
+    if (column.existing && in.fate == Existing::kExtended) RefuseMixedForms(column, in.options);
+  }
   DeclareColumns(plan, in, notices);
   if (in.existing == nullptr || in.fate != Existing::kExtended) return plan;
   return InExistingOrder(std::move(plan), *in.existing, in.options);

@@ -1,6 +1,7 @@
 #include "database/commit/table_change.h"
 
 #include <arrow/type.h>
+#include <arrow/type_traits.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -178,6 +179,12 @@ std::vector<std::string> NoticesOf(const LiveTable& table, const TableChange& ch
   std::vector<std::string> notices;
   for (const ColumnSpec& column : change.retyped) {
     const ColumnType& old = *table.Find(column.name)->type;
+    const TypePtr carrier = column.type->Holds(old) ? column.type->CarrierFor(old.type(), {}) : nullptr;
+    if (arrow::is_integer(old.type()->id()) && carrier && carrier->id() == arrow::Type::STRING) {
+      notices.push_back(fmt::format("column {} was {}, and is now text, in earlier rows too", column.name,
+                                    TypeName(*old.type())));
+      continue;
+    }
     notices.push_back(fmt::format("column {} is {} from {} to {}", column.name,
                                   column.type->Holds(old) ? "widened" : "changed", old.sql(),
                                   column.type->sql()));
