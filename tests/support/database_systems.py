@@ -12,7 +12,7 @@ from psycopg.types.string import TextLoader
 
 from support import mysql
 from support.postgres import PASSWORD
-from support.quirks import DESTINATION_SUITE, Quirks
+from support.quirks import DESTINATION_SUITE, Quirks, reasons_in
 from support.systems import PostgresSource, _Destination, multiset
 
 _LOADS = tuple(
