@@ -132,6 +132,12 @@ def test_sync(page, on_postgres):
     assert [copied[name] for name in ("orders", "all_orders", "customer_history")] == [200, 200, 40]
 
 
+@following("writing-to-databases.md")
+def test_writing_to_databases(page, reports):
+    page.follow()
+    assert reports.rows("SELECT count(*) FROM customers") == [(40,)]
+
+
 @following("sensitive-columns.md")
 def test_sensitive_columns(page, on_postgres):
     page.follow()

@@ -1,6 +1,6 @@
 """Seeded simulations of `--mode sync` under writes, DDL and kills. `support/simulation` has the steps.
 
-A test's name holds its seed, and a failure prints every statement. The slow ones take 10,000 steps in all.
+A test's name holds its seed, and a failure prints every statement. The slow ones take 12,500 steps in all.
 """
 
 import pytest
