@@ -51,8 +51,9 @@ def test_every_type_keeps_its_declaration_and_its_values(postgres, target):
         assert column_types(target, table) == column_types(postgres, table)
         assert texts(target, table) == texts(postgres, table)
     written = [versions(target, table) for table in tables]
-    for again in ([], ["--full-refresh"]):
-        command.copy(postgres.url, target.url, *EVERYTHING, "--mode", "sync", *again)
+    for _ in range(2):
+        postgres.execute("".join(f"UPDATE {table} SET id = id;" for table in tables))
+        command.copy(postgres.url, target.url, *EVERYTHING, "--mode", "sync")
         assert [versions(target, table) for table in tables] == written
     command.succeed("verify", postgres.url, target.url, *EVERYTHING)
 
