@@ -26,9 +26,12 @@ WarehouseRows ExactKeys(const StagedRows& staged, const std::vector<std::string>
   std::vector<std::string> values;
   for (const std::string& name : key) {
     const std::string column = dialect.Quote(name);
-    const bool is_text = staged.Find(name)->type->type()->id() == arrow::Type::STRING;
-    values.push_back(
-        is_text ? fmt::format("{} AS {}", dialect.ExactCompareExpr(column, *arrow::utf8()), column) : column);
+    const ColumnTypePtr& type = staged.Find(name)->type;
+    const bool is_text = type->type()->id() == arrow::Type::STRING;
+    values.push_back(fmt::format(
+        "{} AS {}",
+        is_text ? dialect.ExactCompareExpr(column, *arrow::utf8()) : dialect.KeyValue({column, type}),
+        column));
   }
   return {.from =
               fmt::format("(SELECT {} FROM {}) AS exact_keys", Join(values, ", "), staged.table().quoted())};
