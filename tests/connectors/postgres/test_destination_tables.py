@@ -28,6 +28,7 @@ def replace(postgres, target):
 @pytest.mark.parametrize("sslmode", ["disable", "require"])
 def test_each_mode(postgres, target, sslmode):
     exercise(postgres, target, target.url.replace("disable", sslmode))
+    assert target.rows("SELECT FROM pg_stats WHERE tablename = 'keyless' AND attname = 'id'") == [()]
 
 
 def test_a_new_table_is_as_if_made_by_hand(postgres, target):

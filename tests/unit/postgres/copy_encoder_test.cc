@@ -125,7 +125,9 @@ TEST(PostgresCopyEncoder, TextsOfEveryLengthComeBack) {
   Texts texts;
   for (std::string text; text.size() < 100; text += static_cast<char>('!' + text.size() % 90))
     texts.emplace_back(text);
-  ExpectRoundTrip({oid::kText}, texts);
+  // The longest value of a block decides how all are copied.
+  for (const int count : {2, 16, 17, 32, 33, 64, 65, 100})
+    ExpectRoundTrip({oid::kText}, {texts.begin(), texts.begin() + count});
 }
 
 TEST(PostgresCopyEncoder, DecimalsOfEverySizeAndScaleComeBack) {

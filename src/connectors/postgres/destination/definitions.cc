@@ -28,7 +28,7 @@ constexpr const char* kLedgerColumns =
     R"(name text COLLATE "C", identity pg_catalog.regclass, format integer NOT NULL, table_name text COLLATE "C",
   receipt text COLLATE "C", definition text COLLATE "C", state text COLLATE "C", PRIMARY KEY (name, identity))";
 
-// Statistics for a join need far fewer rows than the server samples by default.
+// Rough statistics need far fewer rows than the server samples by default.
 constexpr const char* kSampleFewRows = "SET LOCAL default_statistics_target = 10";
 
 // The type of the staging column, if that is not the declared one.
@@ -180,6 +180,13 @@ class PostgresDefinitions final : public database::Definitions {
   }
 
   void Publish(Connection& connection, const TableName& staging, const TableName& table) const override {
+    // With a list of columns, autovacuum still follows up with a full sample.
+    const TextRows columns = connection.Execute(fmt::format(
+        "SELECT pg_catalog.string_agg(pg_catalog.quote_ident(attname), ', ') FROM pg_catalog.pg_attribute "
+        "WHERE attrelid = {} AND attnum > 0 AND NOT attisdropped",
+        OidOf(staging)));
+    connection.ExecuteAll(Statements{
+        kSampleFewRows, fmt::format("ANALYZE {} ({})", Quote(staging), columns.at(0).at(0).value_or(""))});
     postgres::Publish(connection, staging, table);
   }
 

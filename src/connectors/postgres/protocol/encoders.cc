@@ -2,6 +2,7 @@
 
 #include <arrow/type.h>
 
+#include <algorithm>
 #include <limits>
 #include <numeric>
 
@@ -73,28 +74,15 @@ class BoolEncoder final : public Encoder {
   }
 };
 
-// Copies from `Size` to twice as many bytes, by two moves that overlap.
-template <size_t Size>
-void CopyEnds(const char* from, size_t size, char* to) {
-  std::memcpy(to, from, Size);
-  std::memcpy(to + size - Size, from + size - Size, Size);
-}
-
-// Neither side has room to spare: the next row follows, and the array may be another library's.
-[[gnu::always_inline]] inline void CopyExactly(const char* from, size_t size, char* to) {
-  if (size > 48) {
-    std::memcpy(to, from, size);
-  } else if (size >= 16) {
-    CopyEnds<16>(from, size, to);
-    std::memcpy(to + size / 2 - 8, from + size / 2 - 8, 16);
-  } else if (size >= 8) {
-    CopyEnds<8>(from, size, to);
-  } else if (size >= 4) {
-    CopyEnds<4>(from, size, to);
-  } else if (size > 0) {
-    CopyEnds<1>(from, size, to);
-    to[size / 2] = from[size / 2];
-  }
+// Copies up to `Width` bytes with no branch on their number. It moves them all, and puts back what followed
+// the value's place, which may be the start of the next row.
+template <size_t Width>
+[[gnu::always_inline]] inline void CopyShort(const char* from, size_t size, char* to) {
+  static_assert(Width <= ReusableBuffer::kSlack);
+  std::array<char, Width> following;
+  std::memcpy(following.data(), to + size, Width);
+  std::memcpy(to, from, Width);
+  std::memcpy(to + size, following.data(), Width);
 }
 
 // Text and bytea. jsonb is text too, after one byte that gives its version.
@@ -103,40 +91,59 @@ class BytesEncoder final : public Encoder {
  public:
   int64_t Measure(const ArrayData& array, int64_t first, std::span<int64_t> sizes) override {
     const int32_t* const offsets = array.GetValues<int32_t>(1) + first;
+    int64_t* const totals = sizes.data();
     const int64_t rows = std::ssize(sizes);
-    if (array.MayHaveNulls()) {
-      for (int64_t i = 0; i < rows; ++i)
-        sizes[i] += int64_t{!IsNull(array, first + i)} * (offsets[i + 1] - offsets[i] + Versioned);
-      return 4;
+    uint32_t size_bits = 0;
+#pragma omp simd reduction(| : size_bits)
+    for (int64_t i = 0; i < rows; ++i) {
+      const auto size = static_cast<uint32_t>(offsets[i + 1] - offsets[i]);
+      totals[i] += size;
+      size_bits |= size;
     }
-#pragma omp simd
-    for (int64_t i = 0; i < rows; ++i) sizes[i] += static_cast<uint32_t>(offsets[i + 1] - offsets[i]);
+    // Another library's array has no slack after its last value.
+    const bool has_slack =
+        array.buffers[2] && offsets[rows] + ReusableBuffer::kSlack <= array.buffers[2]->size();
+    size_bits_ = has_slack ? size_bits : UINT32_MAX;
+    if (!array.MayHaveNulls()) return 4 + Versioned;
+    for (int64_t i = 0; i < rows; ++i)
+      totals[i] -= int64_t{IsNull(array, first + i)} * (offsets[i + 1] - offsets[i] + Versioned);
     return 4 + Versioned;
   }
 
   void Write(const ArrayData& array, int64_t first, std::span<char*> cursors) override {
-    array.MayHaveNulls() ? WriteValues<true>(array, first, cursors)
-                         : WriteValues<false>(array, first, cursors);
+    array.MayHaveNulls() ? WriteBlock<true>(array, first, cursors) : WriteBlock<false>(array, first, cursors);
   }
 
  private:
   template <bool HasNulls>
+  void WriteBlock(const ArrayData& array, int64_t first, std::span<char*> cursors) const {
+    if (size_bits_ < 16) return WriteValues<HasNulls, 16>(array, first, cursors);
+    if (size_bits_ < 32) return WriteValues<HasNulls, 32>(array, first, cursors);
+    if (size_bits_ < 64) return WriteValues<HasNulls, 64>(array, first, cursors);
+    WriteValues<HasNulls, 0>(array, first, cursors);
+  }
+
+  // `Width` is zero for values of any size.
+  template <bool HasNulls, size_t Width>
   static void WriteValues(const ArrayData& array, int64_t first, std::span<char*> cursors) {
     const int32_t* const offsets = array.GetValues<int32_t>(1) + first;
     const char* const bytes = array.GetValues<char>(2, 0);
     for (int64_t i = 0; i < std::ssize(cursors); ++i) {
-      if (HasNulls && IsNull(array, first + i)) {
-        cursors[i] = StoreNull(cursors[i]);
-        continue;
-      }
+      const int32_t is_valid = !HasNulls || !IsNull(array, first + i) ? 1 : 0;
       const int32_t start = offsets[i];
-      const int32_t size = offsets[i + 1] - start;
-      char* to = StoreBigEndian<int32_t>(size + Versioned, cursors[i]);
-      if (Versioned) *to++ = 1;
+      const int32_t size = is_valid * (offsets[i + 1] - start);
+      char* to = StoreBigEndian<int32_t>(size + is_valid * (Versioned + 1) - 1, cursors[i]);
+      if (Versioned && is_valid != 0) *to++ = 1;
       cursors[i] = to + size;
-      CopyExactly(bytes + start, size, to);
+      if constexpr (Width > 0) {
+        CopyShort<Width>(bytes + start, size, to);
+      } else {
+        std::copy_n(bytes + start, size, to);
+      }
     }
   }
+
+  uint32_t size_bits_ = 0;  // The sizes in the block, ORed together.
 };
 
 // PostGIS takes EWKB, which differs from a geometry's own form in its first word, and has the SRID after
@@ -223,7 +230,7 @@ void BufferingEncoder::Write(const ArrayData& /*array*/, int64_t /*first*/, std:
   for (size_t i = 0; i < cursors.size(); ++i) {
     char* const to = StoreBigEndian(static_cast<int32_t>(sizes_[i]), cursors[i]);
     const int64_t size = std::max<int64_t>(sizes_[i], 0);
-    CopyExactly(from, size, to);
+    std::copy_n(from, size, to);
     from += size;
     cursors[i] = to + size;
   }
