@@ -26,6 +26,7 @@ std::vector<Parameter> WithOptionsOf(Command command, std::vector<Parameter> own
     // `--table a b` names two tables. The library refuses a repeat where it must.
     const bool is_list = spec.name == "table" || spec.name == "exclude";
     own.push_back(ParameterOf(spec, is_list ? Parameter::Count::kList : Parameter::Count::kRepeated));
+    if (spec.name == "write") own.back().count = Parameter::Count::kOptional;
     own.back().is_rare = !common.contains(spec.name);
   }
   return own;

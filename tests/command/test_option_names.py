@@ -27,7 +27,7 @@ def flags():
     """The flags of each command, from the reference page."""
     parts = re.split(r"^## `headrace (\w+)", run("--reference").stdout, flags=re.MULTILINE)
     pages = {"copy": parts[0]} | {
-        name: parts[parts.index(name) + 1] for name in [*OWN_COMMAND.values(), "check"]
+        name: parts[parts.index(name) + 1] for name in [*OWN_COMMAND.values(), "check", "sql"]
     }
     return {
         name: set(re.findall(r"^\| `(?:-\w,)?(--[a-z-]+)", page, re.MULTILINE))
@@ -53,7 +53,7 @@ def test_only_the_command_line_spells_the_flags_of_copy(flags):
 
 
 def test_messages_name_only_options_that_exist(flags):
-    names = {flag[2:].replace("-", "_") for flag in flags["copy"] | flags["check"]}
+    names = {flag[2:].replace("-", "_") for flag in flags["copy"] | flags["check"] | flags["sql"]}
     names = names - {"predicate"} | {"predicates"}
     call = re.compile(r'\b(?:OptionName|OptionSetting|FlagOf)\(\s*"([^"]*)"')
     named = {name for file in SOURCES for name in call.findall(file.read_text())}

@@ -105,8 +105,9 @@ def test_postgres_gives_the_values_of_a_read_whatever_its_settings(postgres):
         ALTER DATABASE {postgres.name} SET IntervalStyle = sql_standard;
         ALTER DATABASE {postgres.name} SET bytea_output = escape;
         ALTER DATABASE {postgres.name} SET timezone = 'Asia/Tokyo'""")
-    insert = """INSERT INTO t VALUES (0.30000000000000004, 1.250, '2024-01-02 09:00', '03/02/2024', '1 mon 2 days',
-        '\\x00ff', '{{1},{NULL}}', '{"a": 1}', 'ok', '10.0.0.1', 1.5, '{"[1,3)"}') RETURNING *"""
+    insert = """INSERT INTO t VALUES (0.30000000000000004, 1.250, '2024-01-02 09:00', '03/02/2024',
+        '1 mon 2 days', '\\x00ff', '{{1},{NULL}}', '{"a": 1}', 'ok', '10.0.0.1', 1.5, '{"[1,3)"}')
+        RETURNING *"""
     returned = json.loads(command.succeed("sql", postgres.url, insert, "--write", "--json"))
     assert (returned[0]["a"], returned[0]["d"]) == (0.30000000000000004, "2024-02-03")
     assert returned == json.loads(command.succeed("sql", postgres.url, "TABLE t", "--json"))
@@ -139,8 +140,8 @@ def test_mysql_gives_the_values_of_a_read_whatever_its_settings(any_mysql):
     any_mysql.execute("""CREATE TABLE t (a float, b decimal(30,10), c timestamp(6), d bit(9), e time(1),
         f varbinary(4), g varchar(5) CHARACTER SET sjis, h bigint unsigned, i json)""")
     zone = ("--session-init-statement", "SET time_zone = '+09:00'")
-    insert = """INSERT INTO t VALUES (1.2345678, 1.5, '2024-01-02 09:00:00.5', 257, '-800:00:00.5', X'00FF', '水',
-        18446744073709551615, '[1]'), (0, 0, NULL, 0, 0, '', '', 0, NULL)"""
+    insert = """INSERT INTO t VALUES (1.2345678, 1.5, '2024-01-02 09:00:00.5', 257, '-800:00:00.5', X'00FF',
+        '水', 18446744073709551615, '[1]'), (0, 0, NULL, 0, 0, '', '', 0, NULL)"""
     assert lines(any_mysql, insert, *zone) == ["Count", "2"]
     for query in ("SELECT * FROM t ORDER BY h", "SELECT a, b, e, f, h FROM t"):
         read = command.succeed("sql", any_mysql.url, query, "--format", "csv", *zone).splitlines()
@@ -160,7 +161,8 @@ def test_mysql_runs_compound_statements_and_shows_warnings(any_mysql):
             REPEAT SET i = i + 1; UNTIL TRUE END REPEAT;
           END LOOP again;
           WHILE FALSE DO BEGIN END; END WHILE;
-          SELECT CASE WHEN TRUE THEN count(*) END AS n FROM t; SELECT REPEAT(';', 2) AS s, max(end) AS e FROM t;
+          SELECT CASE WHEN TRUE THEN count(*) END AS n FROM t;
+          SELECT REPEAT(';', 2) AS s, max(end) AS e FROM t;
         END;
         CALL fill(2);
         DELIMITER $$
@@ -188,3 +190,11 @@ def test_mariadb_returns_rows_and_runs_blocks(mariadb):
     assert lines(mariadb, script) == ["id,day", "3,2024-02-03"]
     assert "cast it to text" in failure(mariadb, "INSERT INTO t VALUES (4, '0000-00-00') RETURNING day")
     assert mariadb.rows("SELECT id FROM t") == [(2,), (3,)]
+
+
+@pytest.mark.slow
+def test_a_server_that_takes_no_loads_runs_scripts(old_mysql):
+    script = f"""USE {old_mysql.name}; CREATE TABLE t (id int, flags bit(9));
+        INSERT INTO t VALUES (1, 257); SELECT * FROM t"""
+    shown = command.succeed("sql", old_mysql.url.rpartition("/")[0], script, "--write", "--format", "csv")
+    assert shown.splitlines() == ["Count", "1", "id,flags", "1,257"]

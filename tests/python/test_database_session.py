@@ -12,7 +12,7 @@ import pandas
 import pytest
 from support.operational import table_names
 from support.paths import BUILD
-from support.waiting import eventually
+from support.waiting import assert_ctrl_c_stops, eventually
 
 
 @pytest.fixture
@@ -35,7 +35,8 @@ def test_a_read_is_saved_in_every_mode(db, shop):
         ]
         comment = "SELECT obj_description('orders'::regclass)"
         if db.kind != "postgres":
-            comment = f"SELECT table_comment FROM information_schema.tables WHERE table_schema = '{db.name}' AND table_name = 'orders'"
+            comment = """SELECT table_comment FROM information_schema.tables
+                WHERE table_schema = DATABASE() AND table_name = 'orders' """
         assert db.rows(comment) == [("it's \\ new",)]
         db.execute("CREATE INDEX by_day ON orders (day); CREATE VIEW report AS SELECT id FROM orders")
 
@@ -155,7 +156,8 @@ def test_postgres_results_are_exact_and_a_failed_transaction_does_not_commit(pos
 
 
 def test_a_later_session_clears_the_hidden_tables_of_a_killed_one_only(db):
-    program = f"import headrace, os; s = headrace.Session({db.url!r}); f = s.create_dataframe([1]); os.kill(os.getpid(), 9)"
+    program = f"import headrace, os\nframe = headrace.Session({db.url!r}).create_dataframe([1])\n"
+    program += "os.kill(os.getpid(), 9)"
     with headrace.Session(db.url) as living:
         frame = living.create_dataframe([5])
         kept = table_names(db)
@@ -172,3 +174,18 @@ def test_a_later_session_clears_the_hidden_tables_of_a_killed_one_only(db):
         eventually(is_cleared)
         assert frame.collect() == [(5,)]
     assert table_names(db) == []
+
+
+def test_a_session_outlives_ctrl_c_and_a_forked_child(db):
+    sleep = "pg_sleep" if db.kind == "postgres" else "SLEEP"
+    with headrace.Session(db.url) as session:
+        frame = session.create_dataframe([5], ["n"])
+        slow = frame.select(f"concat({sleep}(60), '') AS s")
+        assert_ctrl_c_stops(slow.collect)
+        assert_ctrl_c_stops(lambda: slow.write.save_as_table("never"))
+        if (child := os.fork()) == 0:
+            session.close()
+            os._exit(0)
+        os.waitpid(child, 0)
+        frame.write.save_as_table("t")
+    assert (table_names(db), db.rows("SELECT * FROM t")) == (["t"], [(5,)])

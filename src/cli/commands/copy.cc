@@ -94,7 +94,7 @@ Subcommand BetweenTwoPlaces(Command command, std::string name, std::string descr
   using enum Parameter::Count;
   std::vector<Parameter> parameters = WithOptionsOf(
       command, {{"SOURCE", "", "What is read: a database, a warehouse or files", kUnlessInJob},
-                {"DEST", "", "The location of the copies: a warehouse or files", kUnlessInJob}});
+                {"DEST", "", "What is written: a database, a warehouse or files", kUnlessInJob}});
   parameters.push_back({"--json", "", "Print the summary as one JSON object", kOptional, "Output"});
   parameters.push_back({"--quiet", "", "Print only notices and errors", kOptional, "Output"});
   return {.name = std::move(name),
@@ -109,7 +109,7 @@ Subcommand BetweenTwoPlaces(Command command, std::string name, std::string descr
 
 Subcommand CopyCommand() {
   return BetweenTwoPlaces(
-      Command::kCopy, "copy", "Copy tables or a query into a warehouse or files",
+      Command::kCopy, "copy", "Copy tables or a query into a warehouse, database or files",
       {"headrace copy postgresql://me@db/shop lake/ --table 'public.*'",
        "headrace copy env:SHOP dw.duckdb --table 'public.*' --mode sync", "headrace copy --config job.yaml",
        "headrace copy shop.duckdb big.csv --query 'FROM orders WHERE total > 100'"});

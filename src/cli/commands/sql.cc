@@ -42,7 +42,7 @@ Subcommand SqlCommand() {
           .parameters = WithOptionsOf(
               Command::kSql,
               {{"DATABASE", "",
-                "The location of a warehouse. A database or files are only queried, unless --write applies",
+                "The location of a warehouse. Files are only queried, and so is a database without --write",
                 Parameter::Count::kRequired},
                {"SQL", "", "The statements. By default, standard input"},
                {"--file", "FILE", "A file that holds them"},

@@ -68,7 +68,8 @@ int ShowStatus(Arguments arguments, const std::stop_token& stop) {
 
 Subcommand StatusCommand() {
   using enum Parameter::Count;
-  std::vector<Parameter> parameters = {{"DEST", "", "A warehouse, or a folder of tables", kRequired}};
+  std::vector<Parameter> parameters = {
+      {"DEST", "", "A warehouse, a database, or a folder of tables", kRequired}};
   for (const OptionSpec& option : StatusOptionTable().specs())
     parameters.push_back(ParameterOf(option, option.Has(kRepeats) ? kList : kOptional));
   parameters.push_back({"--json", "", "Print the tables as one JSON object"});

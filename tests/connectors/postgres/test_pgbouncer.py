@@ -7,6 +7,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+import headrace
 import psycopg
 import pytest
 from support import command, unprivileged
@@ -112,7 +113,8 @@ def test_a_script_leaves_no_setting_in_the_pool_and_never_runs_without_its_own(p
     url = pooler(2)
     script = """CREATE SCHEMA other; CREATE TABLE t (id int); CREATE TABLE other.t (id int);
         INSERT INTO t VALUES (1); VACUUM t; CREATE INDEX CONCURRENTLY ON t (id);
-        BEGIN; SET TRANSACTION ISOLATION LEVEL SERIALIZABLE; SELECT current_setting('lock_timeout') AS wait; COMMIT"""
+        BEGIN; SET TRANSACTION ISOLATION LEVEL SERIALIZABLE;
+        SELECT current_setting('lock_timeout') AS wait; COMMIT"""
     shown = command.succeed("sql", url, script, "--write", "--lock-timeout", "7", "--format", "csv")
     assert shown.splitlines()[-2:] == ["wait", "7s"]
     with psycopg.connect(url) as one, psycopg.connect(url) as other:
@@ -121,3 +123,10 @@ def test_a_script_leaves_no_setting_in_the_pool_and_never_runs_without_its_own(p
     error = command.fail("sql", url, "SET search_path = other; DELETE FROM t", "--write")
     assert "the pooler has moved the session" in error
     assert postgres.rows("SELECT * FROM t") == [(1,)]
+
+
+def test_a_python_session_saves_through_the_pool(postgres, pooler):
+    with headrace.Session(pooler(4)) as session:
+        session.create_dataframe([1, 2], ["id"]).write.save_as_table("t")
+        session.table("t").filter("id > 1").write.mode("append").save_as_table("t")
+    assert postgres.rows("SELECT id FROM t ORDER BY 1") == [(1,), (2,), (2,)]

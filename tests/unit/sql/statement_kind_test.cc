@@ -34,6 +34,9 @@ TEST(SqlStatement, HasTheKindOfItsMainVerb) {
       {"attach 'a.duckdb'", kMaintenance},
       {"begin", kBegin},
       {"start transaction", kBegin},
+      {"start replica", kOther},
+      {"prepare transaction 'a'", kEnd},
+      {"replace into t values (1)", kWrite},
       {"begin select 1; end", kOther},
       {"abort", kEnd},
       {"rollback work", kEnd},
@@ -48,6 +51,7 @@ TEST(SqlStatement, TellsRowsFromCounts) {
   EXPECT_FALSE(SqlStatement("insert into t values ('returning')", {}).ReturnsRows());
   EXPECT_TRUE(SqlStatement("create table t as select 1", {}).WritesRows());
   EXPECT_FALSE(SqlStatement("create view v as select 1", {}).WritesRows());
+  EXPECT_FALSE(SqlStatement("create procedure p() create table t as select 1", {}).WritesRows());
   EXPECT_FALSE(SqlStatement("truncate t", {}).WritesRows());
 }
 
