@@ -358,11 +358,10 @@ def test_models(page, on_postgres):
 
 @following("pipelines.md")
 def test_pipelines(page, reports):
-    page.follow(until="PostgreSQL and MySQL")
+    page.follow()
     assert counts(page.folder / "shop.duckdb")["orders"] == 200
     assert counts(page.folder / "examples/models/bike_hire.duckdb")["rides"] == 16
     assert "+daily+load+orders" in page.printed
-    page.follow()
     assert reports.rows("SELECT count(*) FROM sales") == [(8,)]
 
 
