@@ -346,6 +346,9 @@ std::string TableStatements::Window(const std::string& cursor) const {
     reached =
         fmt::format("{} >= (SELECT min({}) FROM {} AS staged)", dialect_.ExactCompareExpr(Old(cursor), type),
                     dialect_.ExactCompareExpr(Staged(cursor), type), rows_.from);
+  } else if (arrow::is_floating(type.id())) {  // A server's text for a float need not give it back.
+    reached =
+        fmt::format("{} >= (SELECT min({}) FROM {} AS staged)", Old(cursor), Staged(cursor), rows_.from);
   } else {  // A literal lets the warehouse skip most of the table unread.
     const auto least =
         connection_.Execute(fmt::format("SELECT min({}) FROM {} AS staged", Staged(cursor), rows_.from))

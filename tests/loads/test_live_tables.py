@@ -2,6 +2,7 @@
 
 import json
 import threading
+from collections import Counter
 from decimal import Decimal
 
 import pytest
@@ -266,7 +267,26 @@ def test_a_column_that_a_load_made_is_widened_and_one_of_the_users_is_not(postgr
 
     values = ["7::int2", "5000000000", "0.125::numeric(3,3)", "1e-30::numeric"]
     for number, value in enumerate(values):
-        assert number == 0 or "column v is widened" in notices(load(number, value))
+        assert ("column v is widened" if number else "column v is new") in notices(load(number, value))
     assert sorted(row["v"] for row in live.dicts("t")) == [Decimal("1e-30"), Decimal("0.125"), 7, 5000000000]
     assert "column small holds '70000'" in load(9, 1, small=70000, runner=refused)
     assert (live.count("t"), live.columns("t")["small"]) == (4, "smallint")
+
+
+@pytest.mark.parametrize("keep", [[], ["--keep", "deleted"], ["--keep", "history"]])
+def test_rows_without_a_key_are_matched_copy_for_copy(sqlite, live, load, keep):
+    current = {"deleted": "_deleted_at IS NULL", "history": "_valid_to IS NULL"}[keep[1]] if keep else "TRUE"
+    sqlite.execute("CREATE TABLE t (v text)")
+    before = Counter()
+    for night, values in enumerate(["aaabbcA", "abbbd", "aacdd"]):
+        sqlite.execute("DELETE FROM t")
+        sqlite.insert("t", [(value,) for value in values])
+        now = Counter(values)
+        assert counts(load("sync", *keep)) == ((now - before).total(), 0, (before - now).total())
+        assert Counter(value for (value,) in live.execute(f"SELECT v FROM t WHERE {current}")) == now
+        before = now
+        if night == 0:
+            live.execute("ALTER TABLE t ADD note int;\nUPDATE t SET note = 1")
+    sqlite.execute("ALTER TABLE t ADD w int; UPDATE t SET w = 5 WHERE v = 'a'")
+    assert counts(load("sync", *keep)) == (0, 2, 0)
+    assert list(live.execute(f"SELECT max(note), sum(w) FROM t WHERE v = 'a' AND {current}")) == [(1, 10)]

@@ -44,7 +44,7 @@ def test_on_unfit_null_counts(late_nan, store):
 def test_a_column_at_the_destination_never_turns_into_text_by_itself(late_nan, store, mode):
     options = [late_nan.url, store.location, "--table", "t", "--mode", mode]
     copy(*options, "--where", "id = 1")
-    assert "it is DECIMAL(8,3) at the destination" in fail("copy", *options)
+    assert "it is decimal(8,3) at the destination" in fail("copy", *options).lower()
     assert column(store) == [Decimal("1.5")]
     as_text = ["--custom-schema", '"v" string']
     if mode == "append":

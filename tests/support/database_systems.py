@@ -45,6 +45,7 @@ _QUIRKS = Quirks(
         **reasons_in(
             "loads/test_schema_change.py",
             test_safe_widenings_are_made="a number of open scale gets a type of more than 38 digits",
+            test_a_larger_scale_that_earlier_rows_would_overflow_changes_nothing="one type holds every scale",
         ),
         **reasons_in(
             "loads/test_unfit_values.py",
@@ -63,10 +64,6 @@ _ONLY_POSTGRES_HOLDS = {
         "loads/test_increments.py",
         test_an_outlier_never_becomes_the_position="its client reads no such times",
         test_a_failed_run_does_not_move_the_position=_HOLDS_NAN,
-    ),
-    **reasons_in(
-        "loads/test_schema_change.py",
-        test_a_larger_scale_that_earlier_rows_would_overflow_changes_nothing="it holds any number",
     ),
     **reasons_in(
         "loads/test_unfit_values.py",
@@ -175,7 +172,16 @@ class PostgresDatabase(_Database):
 
 
 class MySqlDatabase(_Database):
-    quirks = replace(_QUIRKS, marks=mysql.MySqlSource.quirks.marks)
+    quirks = replace(
+        _QUIRKS,
+        marks=mysql.MySqlSource.quirks.marks,
+        slow=(_FAULTS, *_LOADS),
+        left_out=_QUIRKS.left_out
+        | reasons_in(
+            "loads/test_sync.py",
+            test_a_table_without_a_key_is_matched_copy_for_copy="NaN makes its floats text",
+        ),
+    )
     names_ignore_case = True
     server = "mysql_server"
 
