@@ -82,7 +82,8 @@ def exercise(source, target, url):
             assert texts(target, table) == texts(source, table), mode
 
     load("create")
-    assert definition(target)[0][6:] == definition(source)[0][6:]
+    columns_and_indexes = slice(6, 8)
+    assert definition(target)[0][columns_and_indexes] == definition(source)[0][columns_and_indexes]
     first = oid(target)
     target.execute("CREATE INDEX by_n ON t (n)")
     kept = definition(target)
