@@ -54,8 +54,12 @@ TEST(MySqlEncoder, PrintsEachType) {
   const std::string nines(38, '9');
   const std::vector<std::tuple<TypePtr, std::string, std::string>> cases = {
       {arrow::boolean(), "true", "1"},
-      {arrow::float32(), "0.1", "1.0000000149011612e-01"},
-      {arrow::float64(), "-0", "-0e+00"},
+      {arrow::float32(), "0.1", "0.10000000149011612e0"},
+      {arrow::float64(), "-0", "-0e0"},
+      {arrow::float64(), "1e-5", "1e-05"},
+      {arrow::float64(), "1e22", "1e+22"},
+      {DecimalOf(8, 7), "0.0000001", "0.0000001"},
+      {DecimalOf(8, 1), "1234567.8", "1234567.8"},
       {DecimalOf(5, 2), "-0.05", "-0.05"},
       {DecimalOf(18, 17), "1.00000000000000001", "1.00000000000000001"},
       {DecimalOf(38, 0), "-" + nines, "-" + nines},

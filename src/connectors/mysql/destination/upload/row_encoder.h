@@ -3,6 +3,7 @@
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <memory>
 #include <string_view>
 #include <vector>
 
@@ -38,8 +39,12 @@ class RowEncoder {
 
  private:
   struct Cells;
+  struct Slot;
+  class DayCache;
 
-  char* PutValue(const Cells& cells, int64_t row, char* out);
+  // Prints the values of a fixed size in the next few rows into `slots_`.
+  void PrintBlock();
+  void PrintColumn(const Cells& cells, Slot* slots);
   char* PutString(const Cells& cells, int64_t row, char* out);
   char* PutGeometry(const Cells& cells, int64_t row, char* out);
   // Makes room for `size` more bytes, and the fixed part of a row. Returns where `out` now is.
@@ -47,6 +52,10 @@ class RowEncoder {
 
   RowSyntax syntax_;
   std::vector<Cells> columns_;
+  std::vector<Slot> slots_;  // Row by row, from `block_start_` to before `block_end_`.
+  std::unique_ptr<DayCache> days_;
+  int64_t block_start_ = 0;
+  int64_t block_end_ = 0;
   int64_t next_row_ = 0;
   int64_t rows_ = 0;
   int64_t fixed_size_ = 0;  // The most that a row takes, but for the bytes of its strings.
