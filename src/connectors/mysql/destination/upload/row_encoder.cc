@@ -66,7 +66,7 @@ char* PutLongDecimal(Int128 unscaled, int scale, uint64_t unit, char* out) {
 }
 
 // With an exponent it is a DOUBLE in SQL too, where -0 and 0.1 would be exact numbers.
-[[gnu::noinline]] char* PutDouble(double value, char* out) {
+[[gnu::noinline, gnu::flatten, gnu::nonnull]] char* PutDouble(double value, char* out) {
   char* const end = fmt::format_to(out, FMT_COMPILE("{}"), value);
   const double magnitude = std::abs(value);
   const bool has_exponent = (magnitude < 1e-3 || magnitude > 1e6) && std::find(out, end, 'e') != end;
