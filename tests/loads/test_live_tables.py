@@ -290,3 +290,31 @@ def test_rows_without_a_key_are_matched_copy_for_copy(sqlite, live, load, keep):
     sqlite.execute("ALTER TABLE t ADD w int; UPDATE t SET w = 5 WHERE v = 'a'")
     assert counts(load("sync", *keep)) == (0, 2, 0)
     assert list(live.execute(f"SELECT max(note), sum(w) FROM t WHERE v = 'a' AND {current}")) == [(1, 10)]
+
+
+def test_a_key_that_the_table_has_twice_gets_one_next_version(sqlite, live, load):
+    live.execute(
+        "CREATE TABLE t (id int, v int, note int);\nINSERT INTO t VALUES (1, 1, 7), (1, 2, NULL), (2, 2, 8)"
+    )
+    sqlite.execute("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 3), (2, 4)")
+    load("sync", "--keep", "history")
+    assert multiset(live.execute("SELECT id, v, note FROM t WHERE _valid_to IS NULL")) == multiset(
+        [(1, 3, 7), (2, 4, 8)]
+    )
+    assert live.count("t") == 5
+
+
+def test_an_increment_is_not_committed_to_a_table_that_was_made_anew_meanwhile(postgres, live):
+    postgres.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")
+    options = [postgres.url, live.location, "--table", "t", "--mode", "merge", "--cursor", "id"]
+    copy(*options)
+    with postgres.connect(autocommit=False) as blocker:
+        blocker.execute("LOCK t")
+        with start("copy", *options) as process:
+            eventually(
+                lambda: postgres.rows("SELECT FROM pg_locks WHERE NOT granted AND relation = 't'::regclass")
+            )
+            live.execute("DROP TABLE t;\nCREATE TABLE t (id int)")
+            blocker.rollback()
+            assert "made anew during the run" in process.communicate()[1]
+    assert (process.returncode, live.count("t")) == (1, 0)

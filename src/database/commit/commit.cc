@@ -26,6 +26,20 @@ bool BreaksOwnKey(const CheckedRows& rows, const KnownTable& table) {
          rows.Breaks(key);
 }
 
+// The table as it is now, or null if there was none. The rows may be an increment, which only suits the table
+// that the run began with.
+std::shared_ptr<const KnownTable> DescribeAgain(const CheckedRows& rows) {
+  Database& database = rows.database();
+  const std::shared_ptr<const KnownTable> before = database.Recall(rows.connection().options(), rows.table());
+  database.Forget(rows.table());
+  std::shared_ptr<const KnownTable> now = database.Describe(rows.connection(), rows.table());
+  if (before && (!now || now->live.identity != before->live.identity)) {
+    throw Error(ErrorKind::kDestination, rows.table().Display() + " was dropped or made anew during the run",
+                "run again");
+  }
+  return now;
+}
+
 TableWrite PlanWrite(CheckedRows& rows, std::shared_ptr<const KnownTable> table) {
   if (rows.request().As<op::Create>() != nullptr) throw AlreadyExists(rows.table());
   rows.CheckKey();
@@ -81,8 +95,7 @@ bool MayBeFaultOfOne(const Error& error) {
 CommitResult CommitTable(Database& database, const SessionOptions& options, const RowsToCommit& commit) {
   const std::unique_ptr<PooledConnection> connection = database.Connect(options);
   CheckedRows rows(database, *connection, commit);
-  database.Forget(rows.table());
-  std::shared_ptr<const KnownTable> table = database.Describe(*connection, rows.table());
+  std::shared_ptr<const KnownTable> table = DescribeAgain(rows);
   if (!table) return CommitNewTable(rows);
   const TableWrite write = PlanWrite(rows, std::move(table));
   if (std::optional<CommitResult> result = CommitByExchange(write)) return std::move(*result);
@@ -102,11 +115,7 @@ std::vector<CommitOutcome> CommitLinkedTables(Database& database, const SessionO
     for (size_t place = 0; place < commits.size(); ++place) {
       try {
         CheckedRows& checked = rows.emplace_back(database, *connection, commits[place]);
-        database.Forget(checked.table());
-        std::shared_ptr<const KnownTable> table = database.Describe(*connection, checked.table());
-        if (!table)
-          throw Error(ErrorKind::kDestination, checked.table().Display() + " was dropped during the run");
-        left.push_back(&writes.emplace_back(PlanWrite(checked, std::move(table))));
+        left.push_back(&writes.emplace_back(PlanWrite(checked, DescribeAgain(checked))));
         places[left.back()] = place;
       } catch (...) {
         outcomes[place] = Error::Current();

@@ -11,8 +11,6 @@ CommitResult CommitNewTable(CheckedRows& rows) {
   rows.CheckKey();
   StagedRows& staged = rows.staged();
   const TableName& table = rows.table();
-  if (staged.use() != StagingUse::kTable)
-    throw Error(ErrorKind::kDestination, table.Display() + " was dropped during the run", "run again");
   CommitResult result{.rows_repeated = rows.outdated()};
   LedgerEntry entry{.state = rows.request().state};
   for (const ColumnSpec& column : staged.columns()) entry.own.columns[column.name] = column.type->sql();

@@ -102,7 +102,7 @@ void RowPlan::PlaceStaged(const CommitRequest& request, const StagedRows& staged
   for (const ColumnSpec& column : staged.columns()) {
     const TableColumn& held = *table.Find(column.name);
     if (!held.is_generated) inserted.push_back(column);
-    if (Has(uncompared, column.name)) continue;
+    if (Has(uncompared, column.name) && !held.is_generated) continue;
     if (held.is_generated || (held.refuses_updates && !key.empty())) {
       computed.push_back(column);
       continue;

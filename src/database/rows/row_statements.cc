@@ -137,11 +137,13 @@ int64_t RowStatements::InsertNextVersions(const std::string& table, const Pairin
     values.push_back(Old(name));
   }
   const std::string has_just_ended = fmt::format("{} = {}", Old(plan_.ended), Time(sync_->utc_micros));
+  const std::string has_no_version = fmt::format("NOT EXISTS (SELECT 1 FROM {} AS old WHERE {})", rows.table,
+                                                 AllOf({rows.match, IsCurrent()}));
   return connection_.Change(dialect_.InsertSql(
       table, dialect_.QuoteAll(names),
-      fmt::format(
-          "SELECT {} FROM {}", Join(values, ", "),
-          FromOf({rows.table, rows.staged + " AS staged", AllOf({rows.match, InShard(), has_just_ended})}))));
+      fmt::format("SELECT {} FROM {}", Join(values, ", "),
+                  FromOf({rows.table, rows.staged + " AS staged",
+                          AllOf({rows.match, InShard(), has_just_ended, has_no_version})}))));
 }
 
 int64_t RowStatements::Insert(const std::string& table, const std::string& from) const {
