@@ -112,9 +112,7 @@ std::string WritingDialect::AnyDiffers(std::span<const DeclaredValue> values,
                                        std::span<const std::string> others) const {
   std::vector<std::string> same;
   for (size_t i = 0; i < values.size(); ++i) same.push_back(Same(values[i], others[i]));
-  // MariaDB would undo a double NOT and make each <=> part of a hash join's key, where a NULL decimal finds
-  // no other.
-  return same.empty() ? "FALSE" : fmt::format("(({}) IS NOT TRUE)", Join(same, " AND "));
+  return same.empty() ? "FALSE" : fmt::format("(NOT ({}))", Join(same, " AND "));
 }
 
 std::string WritingDialect::RowHash(std::span<const DeclaredValue> values) const {

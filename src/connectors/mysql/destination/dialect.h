@@ -31,7 +31,8 @@ class WritingDialect final : public database::DatabaseDialect, public MySqlText 
 
   std::string ExactCompareExpr(const std::string& value, const arrow::DataType& type) const override;
   std::string NotDistinct(const std::string& a, const std::string& b) const override {
-    return a + " <=> " + b;
+    // MariaDB would make a bare <=> part of a hash join's key, where a NULL decimal finds no other.
+    return server_.mariadb ? "((" + a + " <=> " + b + ") IS TRUE)" : a + " <=> " + b;
   }
   std::string Descending(const std::string& value) const override { return value + " DESC"; }
   std::string AsText(const std::string& value) const override;
