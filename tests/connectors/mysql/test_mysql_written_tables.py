@@ -127,8 +127,8 @@ def test_another_kind_of_type_makes_the_table_anew(db, source):
     db.execute(f"ALTER TABLE t ADD INDEX by_both (v, id), COMMENT 'mine {mark}'")
     source.execute("UPDATE t SET v = '2024'; ALTER TABLE t MODIFY v year NOT NULL")
     db.execute("CREATE TRIGGER noted BEFORE INSERT ON t FOR EACH ROW DO 0")
-    load(source, db, "replace")
-    assert db.types("t")["v"] == "varchar(5)"
+    assert "limit it to a prefix" in refusal(source, db, "replace")
+    assert (db.types("t")["v"], rows(db)) == ("varchar(5)", [(1, "a"), (2, "b")])
     db.execute("DROP TRIGGER noted")
     load(source, db, "replace")
     assert rows(db) == [(1, 2024), (2, 2024)]

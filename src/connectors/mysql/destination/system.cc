@@ -17,6 +17,8 @@ namespace {
 std::string HintFor(const Error& error) {
   if (IsDenial(error)) return "ask for the privilege";
   const std::string read_only = "connect to the primary server; this one is read-only";
+  const std::string long_index =
+      "an index keeps a column from becoming a longer text; drop it, or limit it to a prefix";
   const std::map<std::string_view, std::string> hints = {
       {code::kDuplicateKey,
        "a unique index takes two values for one; if they differ only in case, accents or trailing blanks, "
@@ -24,11 +26,11 @@ std::string HintFor(const Error& error) {
        "column a binary collation at the destination, as with ALTER TABLE ... MODIFY ... COLLATE "
        "utf8mb4_0900_bin, "
        "or utf8mb4_nopad_bin in MariaDB"},
+      {"1071", long_index},
       {"1114", "make room on the server's disk"},
       {"1118",
        fmt::format("the table has too many columns for InnoDB; copy fewer with {}", OptionName("select"))},
-      {"1170",
-       "an index keeps the column from becoming a text of any length; drop it, or limit it to a prefix"},
+      {"1170", long_index},
       {"1290", read_only},
       {"1792", read_only},
       {"1836", read_only}};
