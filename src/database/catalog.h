@@ -45,6 +45,11 @@ class Catalog {
   virtual void RequireCreate(Connection& connection, const std::string& schema) const = 0;
   virtual void RequireRows(Connection& connection, const LiveTable& table, const RowRights& rights) const = 0;
 
+  // Throws kDestination, with the statement that makes an index, if matching rows by this key would read the
+  // whole table once for each of them.
+  virtual void RequireLookups(Connection& /*connection*/, const LiveTable& /*table*/,
+                              const std::vector<std::string>& /*key*/) const {}
+
   // The ledger for the tables of a schema. The login may make and drop tables beside it. Unless `writes`, the
   // login need only read it, and nothing is thrown if there is none.
   virtual LedgerPlace FindLedger(Connection& connection, const std::string& schema, bool writes) const = 0;

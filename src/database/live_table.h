@@ -32,8 +32,9 @@ struct ForeignKey {
   TableName parent;
   std::vector<std::string> child_columns;
   std::vector<std::string> parent_columns;
-  bool cascades = false;      // Deleting a parent deletes or changes its children.
-  bool sees_children = true;  // The login may read all rows of the child.
+  bool cascades = false;          // Deleting a parent deletes or changes its children.
+  bool cascades_updates = false;  // Changing the columns that they refer to changes them.
+  bool sees_children = true;      // The login may read all rows of the child.
 };
 
 struct LiveTable {

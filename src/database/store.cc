@@ -97,6 +97,7 @@ class DatabaseStore final : public TableStore {
     const std::unique_ptr<PooledConnection> connection = database_.Connect(options_);
     if (known) {
       PlanChange(*known, *schema, request, {}, database_);
+      if (!request.key.empty()) catalog.RequireLookups(*connection, known->live, request.key);
       catalog.RequireRows(*connection, known->live,
                           RightsFor(known->live, WrittenColumns(*schema, database_.dialect()), request));
     }

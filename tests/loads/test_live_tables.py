@@ -100,6 +100,20 @@ def test_tables_that_foreign_keys_link_change_together(sqlite, live, load, mode)
     assert (live.count("parent"), live.count("child")) == (2, 1)
 
 
+def test_no_update_cascades(sqlite, live, load):
+    live.execute(
+        """CREATE TABLE t (id int PRIMARY KEY, code int NOT NULL UNIQUE);
+           CREATE TABLE child (code int, FOREIGN KEY (code) REFERENCES t (code) ON UPDATE SET NULL);
+           INSERT INTO t VALUES (1, 10), (2, 20);
+           INSERT INTO child VALUES (10)"""
+    )
+    sqlite.execute("CREATE TABLE t (id int PRIMARY KEY, code int); INSERT INTO t VALUES (1, 10), (2, 21)")
+    load("merge")
+    sqlite.execute("UPDATE t SET code = 11 WHERE id = 1")
+    assert "to be updated have rows in" in load("merge", runner=refused)
+    assert (live.rows("t"), live.rows("child")) == (multiset([(1, 10), (2, 21)]), multiset([(10,)]))
+
+
 def test_a_tree_in_one_table_grows_moves_and_shrinks(sqlite, live, load):
     definition = (
         "CREATE TABLE t (id int PRIMARY KEY, up int, FOREIGN KEY (up) REFERENCES t (id) ON DELETE CASCADE)"

@@ -36,14 +36,14 @@ class InPlaceTable {
 
   RowWriter& writer() { return writer_.value(); }
 
-  void Prepare() {
+  void Prepare(const std::vector<TableName>& mirrors) {
     database_.ledger().Ensure(connection_, live_.name.schema);
     TableChange first = change_;
     first.dropped.clear();
     Alter(first);
     has_altered_ = true;
     writer_.emplace(RowWriter::Inputs{database_, connection_, live_, rows_.staged(), rows_.request(),
-                                      NamesOf(change_.added), change_.dropped});
+                                      NamesOf(change_.added), change_.dropped, mirrors});
   }
 
   void Undo() {
@@ -159,9 +159,15 @@ void CommitRows(std::list<InPlaceTable>& tables, const CheckedRows& first) {
 }  // namespace
 
 std::vector<CommitOutcome> CommitInPlace(std::span<const TableWrite> writes) {
+  std::vector<TableName> mirrors;
+  for (const TableWrite& write : writes) {
+    const CommitRequest& request = write.rows->request();
+    if (request.As<op::Sync>() != nullptr || request.As<op::Replace>() != nullptr)
+      mirrors.push_back(write.rows->table());
+  }
   std::list<InPlaceTable> tables;
   try {
-    for (const TableWrite& write : writes) tables.emplace_back(write).Prepare();
+    for (const TableWrite& write : writes) tables.emplace_back(write).Prepare(mirrors);
     CommitRows(tables, *writes.front().rows);
   } catch (const Error& error) {
     for (InPlaceTable& table : tables) {

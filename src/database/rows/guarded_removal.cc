@@ -62,25 +62,43 @@ void GuardedRemoval::DeleteAll(const RowFilter& rows) const {
 
 void GuardedRemoval::RefuseCascades(const RowFilter& rows) const {
   for (const ForeignKey& key : children_) {
-    if (!key.cascades) continue;
-    if (!key.sees_children) {
-      throw Error(
-          ErrorKind::kDestination,
-          fmt::format("rows are to be deleted, and the login cannot see whether the foreign key {} would "
-                      "then delete or change rows of {}",
-                      key.name, key.child.Display()),
-          fmt::format("grant the login SELECT on {}", key.child.Display()));
-    }
-    if (!Any({rows.table, rows.joined, AllOf({rows.condition, HasChild(key)})})) continue;
-    throw Error(
-        ErrorKind::kValue,
-        fmt::format("rows of {} that are to be deleted have rows in {}, which the foreign key {} would "
-                    "delete or change",
-                    table_.name.Display(), key.child.Display(), key.name),
-        fmt::format("copy both tables in one run, or delete those rows of {} yourself; a sync with {} keeps "
-                    "the rows",
-                    key.child.Display(), OptionSetting("keep", "deleted")));
+    if (key.cascades) RefuseChildren(rows, key, "deleted");
   }
+}
+
+void GuardedRemoval::RefuseUpdateCascades(const Pairing& rows, const std::vector<TableName>& spared) const {
+  for (const ForeignKey& key : children_) {
+    std::vector<ColumnSpec> changing = statements_.plan().compared;
+    std::erase_if(changing, [&](const ColumnSpec& column) {
+      return std::ranges::count(key.parent_columns, column.name) == 0;
+    });
+    if (!key.cascades_updates || changing.empty() || std::ranges::count(spared, key.child) > 0) continue;
+    const std::string changes = AllOf(
+        {rows.match, statements_.IsCurrent(), statements_.NeedsUpdate(), statements_.Differs(changing)});
+    RefuseChildren({rows.table, rows.staged + " AS staged", changes}, key, "updated");
+  }
+}
+
+void GuardedRemoval::RefuseChildren(const RowFilter& rows, const ForeignKey& key,
+                                    std::string_view done) const {
+  const std::string child = key.child.Display();
+  if (!Any({rows.table, rows.joined, AllOf({rows.condition, key.sees_children ? HasChild(key) : ""})}))
+    return;
+  if (!key.sees_children) {
+    throw Error(
+        ErrorKind::kDestination,
+        fmt::format("rows are to be {}, and the login cannot see whether the foreign key {} would then "
+                    "delete or change rows of {}",
+                    done, key.name, child),
+        fmt::format("grant the login SELECT on {}", child));
+  }
+  throw Error(
+      ErrorKind::kValue,
+      fmt::format(
+          "rows of {} that are to be {} have rows in {}, which the foreign key {} would delete or change",
+          table_.name.Display(), done, child, key.name),
+      fmt::format("copy both tables in one run with {}, or change those rows of {} yourself",
+                  OptionSetting("mode", "sync"), child));
 }
 
 }  // namespace headrace::database

@@ -23,8 +23,13 @@ class GuardedRemoval {
   int64_t RemoveRest(const RowFilter& rows) const;
   // Deletes rows even if the request keeps those that are gone. It refuses as `RemoveRest` does.
   void DeleteAll(const RowFilter& rows) const;
+  // Throws kValue if an update of these rows would change their children, other than those in `spared`
+  // tables.
+  void RefuseUpdateCascades(const Pairing& rows, const std::vector<TableName>& spared) const;
 
  private:
+  // Throws if any of the rows has a child by this key, or might. `done` is what is to be done to the rows.
+  void RefuseChildren(const RowFilter& rows, const ForeignKey& key, std::string_view done) const;
   bool Any(const RowFilter& rows) const;
   void RefuseCascades(const RowFilter& rows) const;
   // A condition that `old` has a child.

@@ -201,6 +201,7 @@ void RowWriter::WriteByKey() {
   // An update may free a unique value for a new row, unless it needs that row as its parent.
   const bool inserts_first = KeyToItself() != nullptr && plan_.keep == Keep::kNothing && plan_.reset.empty();
   if (inserts_first) counts_.inserted += InsertNew();
+  if (plan_.keep != Keep::kHistory) removal_.RefuseUpdateCascades(by_key_, in_.mirrors);
   is_updating_ = true;
   counts_.updated += statements_.Update(by_key_);
   counts_.inserted += statements_.Revive(by_key_, groups_ ? groups_->IsOutside() : "");

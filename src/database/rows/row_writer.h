@@ -25,6 +25,9 @@ class RowWriter {
     const CommitRequest& request;
     std::vector<std::string> added;  // See `RowPlan`.
     std::vector<std::string> dropped;
+    // The tables of the transaction that get all their source's rows, so that a cascade leaves no trace in
+    // them.
+    std::vector<TableName> mirrors;
   };
 
   explicit RowWriter(Inputs in);

@@ -280,3 +280,21 @@ def test_a_server_that_logs_statements(tmp_path):
 def test_an_old_server_is_refused_by_name(old_mysql, tmp_path):
     (tmp_path / "t.csv").write_text("id\n1\n")
     assert re.search(r"the server is MySQL 5\.7\.\d+, which", fail("copy", tmp_path / "t.csv", old_mysql.url))
+
+
+@pytest.mark.slow
+@pytest.mark.xdist_group("mariadb")
+def test_mariadb_asks_for_an_index_on_a_long_text_key(mariadb):
+    options = [
+        ":memory:",
+        mariadb.url,
+        "--query",
+        "SELECT 'k' || i AS k FROM range(3000) AS r (i)",
+        "--into",
+        "t",
+    ]
+    copy(*options)
+    merge = [*options, "--mode", "merge", "--key", "k"]
+    mariadb.execute(fail("copy", *merge).partition("hint: run: ")[2])
+    copy(*merge)
+    assert mariadb.rows("SELECT count(*) FROM t") == [(3000,)]

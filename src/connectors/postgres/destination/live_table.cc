@@ -108,6 +108,7 @@ class TableReader {
                                        .child = TableName{Text(row[2]), Text(row[3])},
                                        .parent = TableName{Text(row[5]), Text(row[6])},
                                        .cascades = IsTrue(row[8]),
+                                       .cascades_updates = IsTrue(row[10]),
                                        .sees_children = IsTrue(row[9])});
       }
       table_.foreign_keys.back().child_columns.push_back(Text(row[4]));

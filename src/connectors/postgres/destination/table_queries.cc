@@ -213,7 +213,8 @@ std::string ForeignKeysQuery(int64_t table, const DestinationFacts& server) {
 SELECT k.id, k.conname, cn.nspname, c.relname, ca.attname, pn.nspname, p.relname, pa.attname,
   k.confdeltype IN ('c', 'n', 'd'),
   pg_catalog.has_schema_privilege(cn.oid, 'USAGE') AND NOT pg_catalog.row_security_active(c.oid)
-    AND pg_catalog.has_table_privilege(c.oid, 'SELECT')
+    AND pg_catalog.has_table_privilege(c.oid, 'SELECT'),
+  k.confupdtype IN ('c', 'n', 'd')
 FROM keys k CROSS JOIN LATERAL pg_catalog.generate_subscripts(k.conkey, 1) AS place
 JOIN pg_catalog.pg_attribute ca ON ca.attrelid = k.conrelid AND ca.attnum = k.conkey[place]
 JOIN pg_catalog.pg_attribute pa ON pa.attrelid = k.confrelid AND pa.attnum = k.confkey[place]

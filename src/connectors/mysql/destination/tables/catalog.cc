@@ -3,8 +3,11 @@
 #include <fmt/format.h>
 #include <simdutf.h>
 
+#include <algorithm>
+
 #include "api/warehouse_dialect.h"
 #include "connectors/mysql/destination/tables/describe.h"
+#include "connectors/mysql/destination/types/declared_type.h"
 #include "connectors/mysql/dialect/catalog.h"
 #include "connectors/mysql/errors.h"
 
@@ -52,6 +55,26 @@ void ServerCatalog::RequireCreate(Connection& connection, const std::string& sch
 void ServerCatalog::RequireRows(Connection& connection, const database::LiveTable& table,
                                 const database::RowRights& /*rights*/) const {
   rights_.RequireLoads(connection, table.name.schema);
+}
+
+// MariaDB's hash join takes no TEXT or BLOB.
+void ServerCatalog::RequireLookups(Connection& connection, const database::LiveTable& table,
+                                   const std::vector<std::string>& key) const {
+  constexpr int64_t kMostRowsWithoutIndex = 2000;
+  const auto can_join = [&](const std::string& name) {
+    const database::TableColumn* column = table.Find(name);
+    return column == nullptr || !SpecOf(*column->type).Is({Kind::kText, Kind::kBlob}) ||
+           std::ranges::count(NativeOf(table).indexed, name) > 0;
+  };
+  if (!server_.mariadb || std::ranges::any_of(key, can_join)) return;
+  const std::string quoted = QuoteTable(table.name);
+  if (connection.Execute(fmt::format("SELECT 1 FROM {} LIMIT 1 OFFSET {}", quoted, kMostRowsWithoutIndex))
+          .empty())
+    return;
+  throw Error(ErrorKind::kDestination,
+              fmt::format("the key {} has no index, without which MariaDB reads the whole table for each row",
+                          key[0]),
+              fmt::format("run: ALTER TABLE {} ADD INDEX ({}(191))", quoted, QuoteName(key[0])));
 }
 
 database::LedgerPlace ServerCatalog::FindLedger(Connection& connection, const std::string& schema,

@@ -21,6 +21,8 @@ class ServerCatalog final : public database::Catalog {
   void RequireCreate(Connection& connection, const std::string& schema) const override;
   void RequireRows(Connection& connection, const database::LiveTable& table,
                    const database::RowRights& rights) const override;
+  void RequireLookups(Connection& connection, const database::LiveTable& table,
+                      const std::vector<std::string>& key) const override;
 
   database::LedgerPlace FindLedger(Connection& connection, const std::string& schema,
                                    bool writes) const override;

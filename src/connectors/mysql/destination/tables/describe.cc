@@ -228,7 +228,7 @@ class Describer {
       }
     }
     if (rights.SeesTriggers(connection_, table_.name.schema)) return;
-    table_.has_triggers = true;
+    table_.has_triggers = table_.triggers_set_values = true;
     SetOnce(table_.obstacle,
             "any triggers, which the login cannot see without the privilege TRIGGER on the database");
   }

@@ -11,13 +11,16 @@ namespace {
 using database::ForeignKey;
 
 // A rule that the catalog hides counts as a cascade.
-bool Cascades(Connection& connection, const ForeignKey& key) {
+void ReadRules(Connection& connection, ForeignKey& key) {
   const TextRows rules = connection.Execute(
-      fmt::format("SELECT 1 FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE CONSTRAINT_SCHEMA = {} AND "
-                  "TABLE_NAME = {} "
-                  "AND CONSTRAINT_NAME = {} AND DELETE_RULE IN ('RESTRICT', 'NO ACTION')",
+      fmt::format("SELECT DELETE_RULE, UPDATE_RULE FROM information_schema.REFERENTIAL_CONSTRAINTS WHERE "
+                  "CONSTRAINT_SCHEMA = {} AND TABLE_NAME = {} AND CONSTRAINT_NAME = {}",
                   QuoteText(key.child.schema), QuoteText(key.child.name), QuoteText(key.name)));
-  return rules.empty();
+  const auto cascades = [&](size_t place) {
+    return rules.empty() || (rules[0].at(place) != "RESTRICT" && rules[0].at(place) != "NO ACTION");
+  };
+  key.cascades = cascades(0);
+  key.cascades_updates = cascades(1);
 }
 
 bool SeesChildren(Connection& connection, const ForeignKey& key) {
@@ -58,7 +61,7 @@ std::vector<ForeignKey> ForeignKeysOf(Connection& connection, const TableName& t
     keys.back().parent_columns.push_back(row.at(6).value_or(""));
   }
   for (ForeignKey& key : keys) {
-    key.cascades = Cascades(connection, key);
+    ReadRules(connection, key);
     key.sees_children = key.child == table || SeesChildren(connection, key);
   }
   return keys;
