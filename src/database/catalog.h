@@ -50,6 +50,13 @@ class Catalog {
   virtual void RequireLookups(Connection& /*connection*/, const LiveTable& /*table*/,
                               const std::vector<std::string>& /*key*/) const {}
 
+  // Names what may use a column besides its `dependent`, where that is too costly to ask of every table.
+  // Empty if nothing does.
+  virtual std::string FindUser(Connection& /*connection*/, const LiveTable& /*table*/,
+                               const std::string& /*column*/) const {
+    return {};
+  }
+
   // The ledger for the tables of a schema. The login may make and drop tables beside it. Unless `writes`, the
   // login need only read it, and nothing is thrown if there is none.
   virtual LedgerPlace FindLedger(Connection& connection, const std::string& schema, bool writes) const = 0;

@@ -80,6 +80,8 @@ class Definitions {
   // Changes a table of the user's in one step. Defaults, comments and indexes stay with their columns. If DDL
   // is transactional, it is called within a transaction.
   virtual void Alter(Connection& connection, const LiveTable& table, const TableChange& change) const = 0;
+  // Gives a table of the user's a stable identity, if it has none.
+  virtual void Mark(Connection& /*connection*/, const LiveTable& /*table*/) const {}
   // Gives a staging table its name, which must be free, and makes it durable. If DDL is transactional, it is
   // called within a transaction.
   virtual void Publish(Connection& connection, const TableName& staging, const TableName& table) const = 0;
@@ -109,8 +111,8 @@ class Definitions {
   // the columns that get staged values.
   //
   // `BeforeRows` defers the constraints that can be. With `without_triggers`, which needs
-  // `can_suspend_triggers` and `may_alter`, no trigger fires until `AfterRows`. That also moves the sequences
-  // of written columns past their greatest values.
+  // `can_suspend_triggers` and `may_alter`, no trigger fires until `AfterRows`. That also runs what was
+  // deferred, and moves the sequences of written columns past their greatest values.
   virtual bool can_suspend_triggers() const = 0;
   virtual void BeforeRows(Connection& transaction, const LiveTable& table,
                           std::span<const std::string> written, bool without_triggers) const = 0;

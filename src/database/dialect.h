@@ -48,6 +48,10 @@ class DatabaseDialect : public WarehouseDialect {
   virtual std::string RowHash(std::span<const DeclaredValue> values) const = 0;
   // A condition that two values of a key are the same, in a form that lets the server use an index or a hash.
   virtual std::string SameKeyValue(const DeclaredValue& value, const std::string& other) const = 0;
+  // A condition that an index takes them for one, as it may `bob` and `Bob`, or 1.0 and 1.00.
+  virtual std::string EqualKeyValue(const DeclaredValue& value, const std::string& other) const {
+    return value.sql + " = " + other;
+  }
   // A value of a key in a form that rows can be grouped by, even if its type has no equality.
   virtual std::string KeyValue(const DeclaredValue& value) const { return value.sql; }
   // A value as one of a type that `Holds` its own. Text is what a source would print for it.

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <utility>
+
 #include "api/inherited_state.h"
 #include "base/digest.h"
 #include "base/strings.h"
@@ -26,7 +29,8 @@ void RequireFormat(const TextCell& format, const TableName& ledger) {
 }
 
 std::string TextOf(const OwnDefinition& own) {
-  return json{{"columns", own.columns}, {"not_null", own.not_null}, {"key", own.key}}.dump();
+  return json{{"columns", own.columns}, {"not_null", own.not_null}, {"key", own.key}, {"layout", own.layout}}
+      .dump();
 }
 
 OwnDefinition ParseDefinition(const std::string& text, const TableName& ledger) {
@@ -36,6 +40,7 @@ OwnDefinition ParseDefinition(const std::string& text, const TableName& ledger) 
     object.at("columns").get_to(own.columns);
     object.at("not_null").get_to(own.not_null);
     object.at("key").get_to(own.key);
+    object.at("layout").get_to(own.layout);
     return own;
   } catch (const json::exception&) {
     throw Error(ErrorKind::kDestination, fmt::format("the table's entry in {} is damaged", ledger.Display()),
@@ -44,6 +49,14 @@ OwnDefinition ParseDefinition(const std::string& text, const TableName& ledger) 
 }
 
 }  // namespace
+
+std::string AsInherited(const std::string& state) {
+  return state.empty() || state.starts_with(kInheritedState) ? state : std::string(kInheritedState) + state;
+}
+
+std::string OwnDefinition::VersionOf(const TableColumn& column) {
+  return fmt::format("{} {}", column.number, column.type->sql());
+}
 
 bool OwnDefinition::Has(const TableColumn& column) const {
   const auto found = columns.find(column.name);
@@ -81,10 +94,16 @@ LedgerEntry Ledger::Read(Connection& connection, const LiveTable& table) {
                                       system_.dialect().Quote(*ledger), NameLiteral(table.name.Display())))) {
     RequireFormat(row.at(0), *ledger);
     const std::string state = row.at(4).value_or("");
-    if (row.at(1) == table.identity)
-      return {state, ParseDefinition(row.at(3).value_or(""), *ledger), row.at(2).value_or("")};
-    if (!state.empty())
-      inherited.state = std::string(state.starts_with(kInheritedState) ? "" : kInheritedState) + state;
+    if (row.at(1) != table.identity) {
+      if (!state.empty()) inherited.state = AsInherited(state);
+      continue;
+    }
+    OwnDefinition own = ParseDefinition(row.at(3).value_or(""), *ledger);
+    const bool is_unaltered = std::ranges::all_of(own.layout, [&](const auto& written) {
+      const TableColumn* column = table.Find(written.first);
+      return column != nullptr && OwnDefinition::VersionOf(*column) == written.second;
+    });
+    return {is_unaltered ? state : AsInherited(state), std::move(own), row.at(2).value_or("")};
   }
   return inherited;
 }

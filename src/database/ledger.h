@@ -16,11 +16,19 @@ struct OwnDefinition {
   std::map<std::string, std::string> columns;  // Their types, by their names.
   std::set<std::string> not_null;
   std::vector<std::string> key;  // The primary key's columns.
+  // The `VersionOf` each column that the last load wrote. If one has changed, its values may have, so the
+  // state is only inherited. Empty after an append, which never mends rows.
+  std::map<std::string, std::string> layout;
+
+  static std::string VersionOf(const TableColumn& column);
 
   // A column whose type the user has changed is the user's.
   bool Has(const TableColumn& column) const;
   bool HasKeyOf(const LiveTable& table) const { return !key.empty() && key == table.primary_key; }
 };
+
+// A state whose positions no longer hold.
+std::string AsInherited(const std::string& state);
 
 struct LedgerEntry {
   std::string state;

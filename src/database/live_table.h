@@ -1,6 +1,7 @@
 #pragma once
 
 #include <any>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,10 @@ struct TableColumn {
   bool is_numbered = false;      // A sequence or AUTO_INCREMENT gives its default.
   bool refuses_updates = false;  // GENERATED ALWAYS AS IDENTITY.
 
+  bool updates_itself = false;  // ON UPDATE CURRENT_TIMESTAMP.
+  int64_t number =
+      0;  // It differs for a column that is dropped and added again, if the server has such a number.
+
   // Each of these is empty, or names one thing. The primary key does not count.
   std::string fixes_type;   // It lets the type not even be widened, as a view does in PostgreSQL.
   std::string limits_type;  // It would not survive another kind of type: a check, a default or an expression.
@@ -37,10 +42,16 @@ struct ForeignKey {
   bool sees_children = true;      // The login may read all rows of the child.
 };
 
+struct TriggerText {
+  std::string name;
+  std::string body;
+};
+
 struct LiveTable {
   TableName name;  // With its schema.
   // A text that stays while the table does, and that a later table of this name cannot have.
   std::string identity;
+  bool identity_is_stable = true;  // Otherwise DDL changes it too, until `Definitions::Mark`.
   std::vector<TableColumn> columns;
   std::vector<std::string> primary_key;
   // The columns of each unique index that is whole, valid and on plain NOT NULL columns, the primary key
@@ -53,6 +64,7 @@ struct LiveTable {
   bool has_triggers = false;         // Triggers or rules fire when rows are written.
   bool triggers_set_values = false;  // Some trigger fires before each row, and so may fill in its columns.
   bool hides_rows = false;           // Row security applies to the login.
+  std::vector<TriggerText> trigger_texts;
   // What keeps another table from taking its place without loss. Empty if nothing does.
   std::string obstacle;
   // Why it takes no loads, to complete "TABLE is ...", as in "a view"; and the next step. Empty if it does.

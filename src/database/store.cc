@@ -12,7 +12,8 @@
 #include "base/strings.h"
 #include "database/commit/commit.h"
 #include "database/commit/table_change.h"
-#include "database/rows/row_plan.h"
+#include "database/commit/trigger_writes.h"
+#include "database/rows/row_writer.h"
 
 namespace headrace::database {
 namespace {
@@ -96,12 +97,17 @@ class DatabaseStore final : public TableStore {
     const std::shared_ptr<const KnownTable> known = Recall(table);
     const std::unique_ptr<PooledConnection> connection = database_.Connect(options_);
     if (known) {
-      PlanChange(*known, *schema, request, {}, database_);
+      for (const std::string& column : PlanChange(*known, *schema, request, {}, database_).change.dropped) {
+        if (const std::string user = catalog.FindUser(*connection, known->live, column); !user.empty())
+          throw CannotDrop(column, user);
+      }
       if (!request.key.empty()) catalog.RequireLookups(*connection, known->live, request.key);
       catalog.RequireRows(*connection, known->live,
                           RightsFor(known->live, WrittenColumns(*schema, database_.dialect()), request));
     }
     const std::scoped_lock lock(mutex_);
+    if (known && !SuspendsTriggers(known->live, *schema, request, database_.definitions()))
+      RefuseTriggersThatWrite(known->live, held_);
     if (!known && !may_create_.contains(place)) {
       catalog.RequireCreate(*connection, place);
       may_create_.insert(place);

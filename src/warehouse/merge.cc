@@ -46,7 +46,7 @@ std::string VersionOf(const WarehouseDialect& dialect, const RowVersion& version
                       const std::function<std::string(const std::string&)>& value) {
   std::vector<std::string> values;
   for (const std::string& name : version.columns) values.push_back(value(name));
-  const std::string first = values.size() == 1 ? values[0] : fmt::format("coalesce({})", Join(values, ", "));
+  std::string first = values.size() == 1 ? values[0] : fmt::format("coalesce({})", Join(values, ", "));
   if (!version.longer_is_newer) return first;
   return fmt::format("lpad(rtrim({}), {}, ' ')", dialect.AsText(first), kLongestCounter);
 }

@@ -1,6 +1,7 @@
 """What PostgreSQL and MySQL promise for tables that an application uses, and that other things hang on."""
 
 import json
+import re
 import threading
 from collections import Counter
 from decimal import Decimal
@@ -332,3 +333,79 @@ def test_an_increment_is_not_committed_to_a_table_that_was_made_anew_meanwhile(p
             blocker.rollback()
             assert "made anew during the run" in process.communicate()[1]
     assert (process.returncode, live.count("t")) == (1, 0)
+
+
+def test_a_trigger_may_not_write_another_table_of_the_run(sqlite, live, load):
+    for system in (sqlite, live):
+        system.execute("CREATE TABLE t (id int PRIMARY KEY);\nCREATE TABLE totals (n int)")
+    add_trigger(live, "AFTER INSERT", "UPDATE totals SET n = n + 1")
+    sqlite.execute("INSERT INTO t VALUES (1); INSERT INTO totals VALUES (1)")
+    result = load("sync", table="*", runner=lambda *arguments: run("copy", *arguments))
+    assert (result.returncode, live.rows("totals")) == (1, multiset([(1,)]))
+    assert "trigger g writes" in result.stderr + result.stdout
+    load("sync", "--exclude", "totals", table="*")
+
+
+@pytest.mark.parametrize("mode", ["sync", "replace"])
+def test_a_key_that_the_index_takes_for_the_same_stays_its_row(sqlite, live, load, mode):
+    kind = "varchar(9)"
+    if isinstance(live, PostgresDatabase):
+        live.database.execute("CREATE EXTENSION citext")
+        kind = "citext"
+    live.execute(
+        f"""CREATE TABLE t (k {kind} PRIMARY KEY, v int);
+            CREATE TABLE child (k {kind}, FOREIGN KEY (k) REFERENCES t (k) ON UPDATE CASCADE);
+            INSERT INTO t VALUES ('bob', 1);
+            INSERT INTO child VALUES ('bob')"""
+    )
+    sqlite.execute("CREATE TABLE t (k text PRIMARY KEY, v int); CREATE TABLE child (k text)")
+    sqlite.execute("INSERT INTO t VALUES ('Bob', 2); INSERT INTO child VALUES ('Bob')")
+    load(mode, table="*")
+    assert (live.rows("t"), live.rows("child")) == (multiset([("Bob", 2)]), multiset([("Bob",)]))
+    sqlite.execute("INSERT INTO t VALUES ('BOB', 3)")
+    for other in (mode, "merge"):
+        load(other, runner=refused)
+    assert live.rows("t") == multiset([("Bob", 2)])
+
+
+def test_a_sync_reads_again_after_ddl_on_a_column_at_the_destination(postgres, live):
+    postgres.execute("CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'too long')")
+    live.execute("CREATE TABLE t (id int PRIMARY KEY, v varchar(3))")
+    options = [postgres.url, live.location, "--table", "t", "--mode", "sync", "--on-unfit", "null"]
+    copy(*options)
+    assert live.rows("t") == multiset([(1, None)])
+    live.execute("ALTER TABLE t DROP v;\nALTER TABLE t ADD v varchar(50)")
+    copy(*options)
+    assert live.rows("t") == multiset([(1, "too long")])
+
+
+def test_an_index_of_the_users_makes_no_file_load_twice(live, tmp_path):
+    live.execute("CREATE TABLE t (id int, state varchar(9))")
+    (tmp_path / "1.csv").write_text("id,state\n1,new\n")
+    options = [tmp_path / "*.csv", live.location, "--into", "t", "--mode", "append", "--new-files"]
+    copy(*options)
+    live.execute("UPDATE t SET state = 'done';\nCREATE INDEX by_id ON t (id)")
+    if not isinstance(live, PostgresDatabase):
+        live.execute("DO SLEEP(1);\nALTER TABLE t FORCE")
+    copy(*options)
+    assert live.rows("t") == multiset([(1, "done")])
+
+
+def test_what_cannot_last_is_refused_on_the_first_night(sqlite, live, load):
+    sqlite.execute("CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t VALUES (1, 1)")
+    live.execute("CREATE TABLE mine (id int PRIMARY KEY, v int)")
+    assert "no room" in load("sync", "--keep", "history", "--into", "mine", runner=refused)
+    load("sync")
+    live.execute("CREATE VIEW report AS SELECT v FROM t")
+    sqlite.execute("ALTER TABLE t DROP v")
+    assert "report" in load("sync", runner=refused)
+    assert list(live.execute("SELECT * FROM report")) == [(1,)]
+
+
+def test_bytes_in_a_text_file_must_be_decoded(live, tmp_path):
+    live.execute(f"CREATE TABLE t (id int, b {'bytea' if isinstance(live, PostgresDatabase) else 'blob'})")
+    (tmp_path / "t.csv").write_text("id,b\n1,\\x00ff\n")
+    options = [tmp_path / "t.csv", live.location, "--into", "t", "--mode", "append"]
+    selection = re.search(r"selecting (.*) with --select", refused(*options))[1]
+    copy(*options, "--select", selection)
+    assert live.rows("t") == multiset([(1, b"\x00\xff")])

@@ -74,6 +74,7 @@ class Declarer {
   // Returns false if the column cannot take the values.
   bool Declare(std::vector<std::string>& notices) {
     if (IsGeometry(*column_.type)) SettleGeometry(notices);
+    if (in_.fate != Existing::kCompared) RefuseSpelledBytes();
     const ColumnTypePtr chosen = Choose();
     if (!chosen) return false;
     declared_.types = &in_.types;
@@ -102,7 +103,7 @@ class Declarer {
     return {
         ErrorKind::kValue,
         fmt::format("column {} is {} at the source and {} at the destination, {}", column_.name,
-                    source_.source_type, held_->sql(),
+                    IsUntyped(source_) ? TypeName(*source_.type) : source_.source_type, held_->sql(),
                     would_follow ? "and cannot take the new type because of " + obstacle
                                  : "and neither holds the other"),
         fmt::format("change the column's type at the destination, or copy into another table with {}; {} "
@@ -121,6 +122,20 @@ class Declarer {
     return {.type = column_.type, .open_scale = column_.open_scale, .texts_in_key = texts_in_key_};
   }
 
+  // A text file can only spell bytes, in one of several ways.
+  void RefuseSpelledBytes() const {
+    const bool takes_bytes = declared_.held.is_users && column_.existing->id() == arrow::Type::BINARY;
+    if (!takes_bytes || !IsUntyped(source_) || column_.named || column_.hasher) return;
+    throw Error(
+        ErrorKind::kValue,
+        fmt::format("column {} holds bytes at the destination, and the files have text for it", column_.name),
+        fmt::format(
+            "decode text such as \\x00ff by selecting * REPLACE (unhex(substr({0}, 3)) AS {0}) with {1}, or "
+            "store the text's own bytes with {2}",
+            source_.expression, OptionName("select"),
+            OptionSetting("custom_schema", fmt::format("'{} binary'", Enclose(source_.name, '"')))));
+  }
+
   void SettleGeometry(std::vector<std::string>& notices) {
     const TypePtr geometry = column_.type;
     const ColumnTypePtr target = held_ ? held_ : own_ ? own_ : in_.types.DefaultFor(AsNew());
@@ -135,7 +150,7 @@ class Declarer {
   }
 
   ColumnTypePtr Choose() {
-    const ColumnTypePtr natural = own_ ? own_ : in_.types.DefaultFor(AsNew());
+    ColumnTypePtr natural = own_ ? own_ : in_.types.DefaultFor(AsNew());
     if (!held_) return natural;
     const TypeChange may_change = declared_.held.may_change;
     if (in_.fate == Existing::kCompared || declared_.held.is_users) return held_;

@@ -105,7 +105,7 @@ void RespelledKeys::Keep(const BatchPtr& keys, const std::vector<int64_t>& rows,
   for (size_t i = 0; i < texts_.size(); ++i) {
     arrow::StringBuilder builder;
     for (const TextRow& spelling : spellings) Check(builder.Append(spelling[i].value_or("")));
-    fields.push_back(arrow::field(RespelledName(texts_[i]), arrow::utf8()));
+    fields.push_back(fields[texts_[i]]->WithName(RespelledName(texts_[i])));
     arrays.push_back(Unwrap(builder.Finish()));
   }
   batches_.push_back(arrow::RecordBatch::Make(arrow::schema(fields), std::ssize(rows), std::move(arrays)));

@@ -226,6 +226,32 @@ std::vector<ColumnPlan> Declared(std::vector<ColumnPlan> plan, DeclaringInputs i
   return InExistingOrder(std::move(plan), *in.existing, in.options);
 }
 
+// Gives the columns their names at the destination, which must differ there.
+void StoreNames(std::vector<ColumnPlan>& plan, const SchemaPtr& existing, const Capabilities& destination,
+                std::vector<std::string>& notices) {
+  const auto stored = [&](const std::string& name) {
+    return destination.stored_name != nullptr ? destination.stored_name(name) : name;
+  };
+  const auto folded = [&](const std::string& name) {
+    return destination.names_ignore_case ? Lower(name) : stored(name);
+  };
+  if (folded("a") == folded("A")) NumberCaseTwins(plan, existing, folded, notices);
+  std::map<std::string, std::string> by_folded_name;
+  for (ColumnPlan& column : plan) {
+    if (!IsUtf8(column.name)) {
+      throw Error(ErrorKind::kValue, fmt::format("the name of column {} is not UTF-8", Excerpt(column.name)),
+                  fmt::format("rename it at the source, or leave it out with {}", OptionName("select")));
+    }
+    if (const auto [other, is_new] = by_folded_name.emplace(folded(column.name), column.name); !is_new) {
+      throw Error(ErrorKind::kValue,
+                  fmt::format("the columns {} and {} would have the same name in {}", other->second,
+                              column.name, destination.name),
+                  fmt::format("rename one with {}", OptionName("select")));
+    }
+    column.name = stored(column.name);
+  }
+}
+
 }  // namespace
 
 ColumnPlan ColumnPlan::Natural(const Column& column) {
@@ -269,12 +295,6 @@ std::vector<ColumnPlan> PlanColumns(const Relation& relation, const SchemaPtr& e
   if (relation.columns.empty())
     throw Error(ErrorKind::kValue, "there are no columns to copy",
                 fmt::format("leave the table out with {}", OptionName("exclude")));
-  const auto stored = [&](const std::string& name) {
-    return destination.stored_name != nullptr ? destination.stored_name(name) : name;
-  };
-  const auto folded = [&](const std::string& name) {
-    return destination.names_ignore_case ? Lower(name) : stored(name);
-  };
   std::vector<ColumnPlan> plan;
   for (const Column& column : relation.columns) {
     plan.push_back(ColumnPlan::Natural(column));
@@ -284,20 +304,8 @@ std::vector<ColumnPlan> PlanColumns(const Relation& relation, const SchemaPtr& e
     }
   }
   NameTypes(relation, options, dialect, plan, notices);
-  if (folded("a") == folded("A")) NumberCaseTwins(plan, existing, folded, notices);
-  std::map<std::string, std::string> by_folded_name;
+  StoreNames(plan, existing, destination, notices);
   for (ColumnPlan& column : plan) {
-    if (!IsUtf8(column.name)) {
-      throw Error(ErrorKind::kValue, fmt::format("the name of column {} is not UTF-8", Excerpt(column.name)),
-                  fmt::format("rename it at the source, or leave it out with {}", OptionName("select")));
-    }
-    if (const auto [other, is_new] = by_folded_name.emplace(folded(column.name), column.name); !is_new) {
-      throw Error(ErrorKind::kValue,
-                  fmt::format("the columns {} and {} would have the same name in {}", other->second,
-                              column.name, destination.name),
-                  fmt::format("rename one with {}", OptionName("select")));
-    }
-    column.name = stored(column.name);
     const bool is_hashed = column.read->column.exposure == Exposure::kHashed;
     if (is_hashed || destination.column_types == nullptr)
       SettleGeometry(column, existing.get(), fate, destination, notices);

@@ -161,8 +161,8 @@ TablePlan::TablePlan(const Inputs& in, Relation described, Source& source, Table
   lookup_columns = LookupColumns(relation, columns, options, dialect);
   has_primary_key =
       std::ranges::is_permutation(lookup_columns, LookupColumns(relation, columns, {}, dialect));
-  if (options.mode == Mode::kMerge)
-    CheckMergeKey(lookup_columns, keeps_rows ? in.existing.schema.get() : nullptr);
+  const arrow::Schema* kept = keeps_rows ? in.existing.schema.get() : nullptr;
+  if (options.mode == Mode::kMerge) CheckMergeKey(lookup_columns, kept);
   // The next sync relies on the user's key, so a full refresh checks that too.
   if (options.mode == Mode::kMerge || request.As<op::Sync>() != nullptr ||
       (syncs && Updates(in.destination) && !options.key.empty()))

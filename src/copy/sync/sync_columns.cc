@@ -24,11 +24,15 @@ bool MayHaveOtherType(const ColumnPlan& column, const Fingerprint& saved, const 
 // Why the table cannot become `natural` by way of `extended`. Empty if it can. A table with fixed columns
 // keeps any type that holds the values.
 std::string WhyToRedefine(const std::vector<ColumnPlan>& extended, const std::vector<ColumnPlan>& natural,
-                          const Fingerprint& saved, const Options& options, bool has_fixed_columns) {
+                          const Fingerprint& saved, const Options& options, const ExistingTable& table) {
   for (const ColumnPlan& column : extended) {
-    if (!column.read && saved.columns.contains(column.name))
+    if (!column.read && saved.columns.contains(column.name) &&
+        !Declaration::Of(*table.schema->GetFieldByName(column.name)).is_users)
       return fmt::format("column {} is gone", column.name);
-    if (!column.read || has_fixed_columns || !MayHaveOtherType(column, saved, options)) continue;
+    const bool is_altered =
+        column.declared && column.existing && column.declared->type->sql() != column.declared->held.sql;
+    if (!column.read || table.has_fixed_columns || !(is_altered || MayHaveOtherType(column, saved, options)))
+      continue;
     const ColumnPlan& wanted = PlanOf(natural, column.read->column.name);
     if (column.declared ? wanted.Describe().type != column.Describe().type
                         : !SameType(*wanted.type, *column.type))
@@ -50,7 +54,7 @@ MirrorColumns PlanMirrorColumns(const Relation& relation, const ExistingTable& t
     std::vector<std::string> repeated;
     mirror.plan =
         PlanColumns(relation, existing, Existing::kExtended, options, dialect, destination, repeated);
-    mirror.redefinition = WhyToRedefine(mirror.plan, natural, saved, options, table.has_fixed_columns);
+    mirror.redefinition = WhyToRedefine(mirror.plan, natural, saved, options, table);
   } catch (const Error& error) {
     // A table that no load has recorded, and that has none of the source's columns, is likely someone else's.
     const bool is_foreign =

@@ -129,4 +129,18 @@ void CheckedRows::Constrain(const TableName& table, Constraints constraints, Own
   }
 }
 
+bool ContinuesAppend(const CommitRequest& request) {
+  const bool appends = request.As<op::Append>() != nullptr || request.As<op::ReplaceWhere>() != nullptr;
+  return appends && !request.state_only_records && !request.state.empty();
+}
+
+std::map<std::string, std::string> LayoutOf(const LiveTable& table, const CheckedRows& rows) {
+  std::map<std::string, std::string> layout;
+  if (ContinuesAppend(rows.request()) || rows.request().state_only_records) return layout;
+  for (const TableColumn& column : table.columns) {
+    if (rows.staged().Find(column.name) != nullptr) layout[column.name] = OwnDefinition::VersionOf(column);
+  }
+  return layout;
+}
+
 }  // namespace headrace::database

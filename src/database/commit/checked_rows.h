@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
@@ -44,5 +45,11 @@ class CheckedRows {
   std::shared_ptr<StagedRows> staged_;
   int64_t outdated_ = 0;
 };
+
+// Whether later runs add rows from the request's state on, and so would add some twice if it were lost.
+bool ContinuesAppend(const CommitRequest& request);
+
+// The `OwnDefinition::layout` of a table that has got these rows.
+std::map<std::string, std::string> LayoutOf(const LiveTable& table, const CheckedRows& rows);
 
 }  // namespace headrace::database

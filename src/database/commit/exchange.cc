@@ -77,6 +77,7 @@ class Exchange {
       connection_.Begin();
       writer.RemoveUnreferenced();
       writer.Write();
+      writer.RemoveRest();
       result = writer.Finish();
       connection_.Commit();
     } catch (...) {

@@ -8,7 +8,6 @@
 #include <ranges>
 #include <utility>
 
-#include "api/inherited_state.h"
 #include "base/try_to_clean_up.h"
 #include "database/commit/commit_point.h"
 #include "database/rows/row_writer.h"
@@ -42,6 +41,7 @@ class InPlaceTable {
     first.dropped.clear();
     Alter(first);
     has_altered_ = true;
+    if (!live_.identity_is_stable && ContinuesAppend(rows_.request())) Mark();
     writer_.emplace(RowWriter::Inputs{database_, connection_, live_, rows_.staged(), rows_.request(),
                                       NamesOf(change_.added), change_.dropped, mirrors});
   }
@@ -57,10 +57,9 @@ class InPlaceTable {
       throw Error(ErrorKind::kDestination, live_.name.Display() + " was altered during the run", "run again");
     const std::string& state = rows_.request().state;
     const bool is_unfinished = !change_.dropped.empty();
-    const std::string old = entry_.state.empty() || entry_.state.starts_with(kInheritedState)
-                                ? entry_.state
-                                : std::string(kInheritedState) + entry_.state;
-    committed_ = {.state = is_unfinished ? old : state, .own = entry_.own, .receipt = receipt};
+    committed_ = {
+        .state = is_unfinished ? AsInherited(entry_.state) : state, .own = entry_.own, .receipt = receipt};
+    committed_.own.layout = LayoutOf(live_, rows_);
     database_.ledger().Write(connection_, live_.name, live_.identity, committed_);
   }
 
@@ -115,6 +114,12 @@ class InPlaceTable {
     });
   }
 
+  void Mark() {
+    RetryWhileLocked(connection_.options(), live_.name,
+                     [&] { database_.definitions().Mark(connection_, live_); });
+    Record(entry_.own);
+  }
+
   void BuildKey() {
     Constraints constraints = rows_.request().constraints;
     constraints.not_null.clear();
@@ -143,7 +148,8 @@ void CommitRows(std::list<InPlaceTable>& tables, const CheckedRows& first) {
   const auto write = [&] {
     for (InPlaceTable& table : tables | std::views::reverse) table.writer().RemoveUnreferenced();
     for (InPlaceTable& table : tables) table.writer().Write();
-    for (InPlaceTable& table : tables | std::views::reverse) table.FinishRows(point.receipt());
+    for (InPlaceTable& table : tables | std::views::reverse) table.writer().RemoveRest();
+    for (InPlaceTable& table : tables) table.FinishRows(point.receipt());
   };
   while (true) {
     try {

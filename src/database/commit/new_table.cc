@@ -33,6 +33,7 @@ void PublishWithEntry(const CheckedRows& rows, PooledConnection& connection, Sta
 
   CommitPoint point(database, connection, table);
   entry.receipt = point.receipt();
+  entry.own.layout = LayoutOf(*described, rows);
   const bool is_transactional = database.definitions().is_transactional();
   if (!is_transactional) ledger.Write(connection, table, described->identity, entry, /*ahead=*/true);
   point.Commit(LockWait::kLockTimeout, [&] {

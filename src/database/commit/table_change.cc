@@ -37,6 +37,9 @@ class ChangePlanner {
       }
     }
     if (own_.HasKeyOf(live_) && NeedsOtherKey()) change().drops_key = true;
+    if (change().drops_key) RefuseReferencedKey();
+    if (const auto* sync = request_.As<op::Sync>(); sync != nullptr && sync->keep == Keep::kHistory)
+      RequireRoomForVersions(written, sync->began_column);
     if (!change().empty() && !live_.may_alter) RefuseToAlter();
     return planned_;
   }
@@ -100,13 +103,7 @@ class ChangePlanner {
   void Drop(const TableColumn& column) {
     const std::string dependent =
         IsInKey(column) && !own_.HasKeyOf(live_) ? "the primary key" : column.dependent;
-    if (!dependent.empty()) {
-      throw Error(
-          ErrorKind::kDestination,
-          fmt::format("column {} is no longer copied, and dropping it would lose {}", column.name, dependent),
-          fmt::format("drop that or the column yourself, or keep the column by giving it a value with {}",
-                      OptionName("select")));
-    }
+    if (!dependent.empty()) throw CannotDrop(column.name, dependent);
     change().dropped.push_back(column.name);
     if (column.not_null && !AllowNull(column)) change().nullable.push_back(column.name);
   }
@@ -120,6 +117,33 @@ class ChangePlanner {
     const std::vector<std::string>& key = request_.constraints.key;
     if (!key.empty()) return !std::ranges::is_permutation(key, live_.primary_key);
     return !request_.scope.ended_column.empty() || !request_.scope.shard_column.empty();
+  }
+
+  void RefuseReferencedKey() const {
+    for (const ForeignKey& key : live_.foreign_keys) {
+      if (key.parent != live_.name || !std::ranges::is_permutation(key.parent_columns, live_.primary_key))
+        continue;
+      throw Error(
+          ErrorKind::kDestination,
+          fmt::format("the primary key ({}) must change, and the foreign key {} of {} refers to it",
+                      Join(live_.primary_key, ", "), key.name, key.child.Display()),
+          fmt::format("drop that foreign key, or copy into another table with {}", OptionName("into")));
+    }
+  }
+
+  void RequireRoomForVersions(const std::vector<ColumnSpec>& written, const std::string& began) {
+    const auto is_copied = [&](const std::string& name) {
+      return name != began && std::ranges::count(written, name, &ColumnSpec::name) > 0;
+    };
+    for (const std::vector<std::string>& key : live_.unique_keys) {
+      if (!std::ranges::all_of(key, is_copied) || (key == live_.primary_key && change().drops_key)) continue;
+      throw Error(
+          ErrorKind::kDestination,
+          fmt::format("the table's unique key ({}) leaves no room for a row's earlier versions",
+                      Join(key, ", ")),
+          fmt::format("copy into a new table with {}, or add the column {} to the table and to that key",
+                      OptionName("into"), began));
+    }
   }
 
   [[noreturn]] void RefuseToAlter() {
@@ -145,6 +169,13 @@ class ChangePlanner {
 };
 
 }  // namespace
+
+Error CannotDrop(const std::string& column, const std::string& dependent) {
+  return {ErrorKind::kDestination,
+          fmt::format("column {} is no longer copied, and dropping it would lose {}", column, dependent),
+          fmt::format("drop that or the column yourself, or keep the column by giving it a value with {}",
+                      OptionName("select"))};
+}
 
 PlannedChange PlanChange(const KnownTable& table, const arrow::Schema& schema, const CommitRequest& request,
                          const StagedFacts& staged, const Database& database) {

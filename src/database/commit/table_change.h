@@ -26,6 +26,9 @@ struct StagedFacts {
 PlannedChange PlanChange(const KnownTable& table, const arrow::Schema& schema, const CommitRequest& request,
                          const StagedFacts& staged, const Database& database);
 
+// The error for a column that something of the user's needs.
+Error CannotDrop(const std::string& column, const std::string& dependent);
+
 // What loads have made of the table once the change is made.
 OwnDefinition AfterChange(OwnDefinition own, const TableChange& change);
 

@@ -66,16 +66,16 @@ void GuardedRemoval::RefuseCascades(const RowFilter& rows) const {
   }
 }
 
-void GuardedRemoval::RefuseUpdateCascades(const Pairing& rows, const std::vector<TableName>& spared) const {
+void GuardedRemoval::RefuseUpdateCascades(const RowFilter& rows, const std::vector<ColumnSpec>& columns,
+                                          const std::vector<TableName>& spared) const {
   for (const ForeignKey& key : children_) {
-    std::vector<ColumnSpec> changing = statements_.plan().compared;
+    std::vector<ColumnSpec> changing = columns;
     std::erase_if(changing, [&](const ColumnSpec& column) {
       return std::ranges::count(key.parent_columns, column.name) == 0;
     });
     if (!key.cascades_updates || changing.empty() || std::ranges::count(spared, key.child) > 0) continue;
-    const std::string changes = AllOf(
-        {rows.match, statements_.IsCurrent(), statements_.NeedsUpdate(), statements_.Differs(changing)});
-    RefuseChildren({rows.table, rows.staged + " AS staged", changes}, key, "updated");
+    RefuseChildren({rows.table, rows.joined, AllOf({rows.condition, statements_.Differs(changing)})}, key,
+                   "updated");
   }
 }
 
@@ -90,7 +90,7 @@ void GuardedRemoval::RefuseChildren(const RowFilter& rows, const ForeignKey& key
         fmt::format("rows are to be {}, and the login cannot see whether the foreign key {} would then "
                     "delete or change rows of {}",
                     done, key.name, child),
-        fmt::format("grant the login SELECT on {}", child));
+        fmt::format("grant the login SELECT on {}, and see that no row security hides rows from it", child));
   }
   throw Error(
       ErrorKind::kValue,

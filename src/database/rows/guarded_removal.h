@@ -23,9 +23,10 @@ class GuardedRemoval {
   int64_t RemoveRest(const RowFilter& rows) const;
   // Deletes rows even if the request keeps those that are gone. It refuses as `RemoveRest` does.
   void DeleteAll(const RowFilter& rows) const;
-  // Throws kValue if an update of these rows would change their children, other than those in `spared`
-  // tables.
-  void RefuseUpdateCascades(const Pairing& rows, const std::vector<TableName>& spared) const;
+  // Throws kValue if giving these columns of the rows their staged values would change children, other than
+  // those in `spared` tables.
+  void RefuseUpdateCascades(const RowFilter& rows, const std::vector<ColumnSpec>& columns,
+                            const std::vector<TableName>& spared) const;
 
  private:
   // Throws if any of the rows has a child by this key, or might. `done` is what is to be done to the rows.

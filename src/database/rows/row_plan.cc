@@ -38,6 +38,7 @@ RowPlan::RowPlan(const CommitRequest& request, const StagedRows& staged, const L
   ChooseKey(request, staged, table);
   PlaceStaged(request, staged, table, added);
   for (const TableColumn& column : table.columns) {
+    if (column.updates_itself && !Has({loaded_at, ended, began}, column.name)) pinned.push_back(column.name);
     if (staged.Find(column.name) == nullptr && !column.is_generated && !Has(dropped, column.name))
       PlaceUnstaged(request, column, table);
   }

@@ -39,6 +39,7 @@ struct RowPlan {
   std::vector<std::string> cleared;  // Columns that become NULL in a row that is matched.
   std::vector<std::string> reset;    // Columns that get their defaults there.
   std::vector<std::string> carried;  // Columns that a row's next version takes over from the last.
+  std::vector<std::string> pinned;   // Columns that the server would set in a row that only gets a time.
 
   // The names of Headrace's own columns, where they play a part.
   std::string loaded_at;

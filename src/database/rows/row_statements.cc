@@ -3,6 +3,7 @@
 #include <arrow/array/array_base.h>
 #include <arrow/array/util.h>
 #include <arrow/scalar.h>
+#include <arrow/type.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -37,7 +38,9 @@ RowStatements::RowStatements(WarehouseConnection& connection, const DatabaseDial
 std::string RowStatements::InShard() const {
   const RowScope& scope = request_.scope;
   if (plan_.kind == RowPlan::Kind::kReplace || scope.shard_column.empty()) return {};
-  return fmt::format("{} = {}", Old(scope.shard_column), dialect_.TextLiteral(scope.shard));
+  const std::string column = Old(scope.shard_column);
+  return fmt::format("{0} = {1} AND {2} = {1}", column, dialect_.TextLiteral(scope.shard),
+                     dialect_.ExactCompareExpr(column, *arrow::utf8()));
 }
 
 std::string RowStatements::IsCurrent() const {
@@ -100,6 +103,13 @@ int64_t RowStatements::Update(const Pairing& rows) const {
       plan_.keep == Keep::kHistory ? Ending() : Writing()));
 }
 
+int64_t RowStatements::Rekey(const RowFilter& rows) const {
+  std::vector<Assignment> assignments = Writing();
+  for (const ColumnSpec& column : plan_.key)
+    assignments.push_back({dialect_.Quote(column.name), Staged(column.name)});
+  return connection_.Change(dialect_.UpdateSql(rows, assignments));
+}
+
 int64_t RowStatements::Revive(const Pairing& rows, const std::string& condition) const {
   if (plan_.keep != Keep::kDeleted) return 0;
   std::vector<Assignment> assignments = Writing();
@@ -156,9 +166,8 @@ int64_t RowStatements::Insert(const std::string& table, const std::string& from)
 void RowStatements::FillTimes(const std::string& table) const {
   const auto fill = [&](const std::string& name, int64_t utc_micros) {
     const std::string scope = plan_.keep == Keep::kDeleted ? InShard() : IsCurrent();
-    connection_.Change(
-        dialect_.UpdateSql({.table = table, .condition = AllOf({scope, Old(name) + " IS NULL"})},
-                           {{Assignment{dialect_.Quote(name), Time(utc_micros)}}}));
+    connection_.Change(dialect_.UpdateSql(
+        {.table = table, .condition = AllOf({scope, Old(name) + " IS NULL"})}, Stamping(name, utc_micros)));
   };
   if (sync_ == nullptr || !sync_->complete) return;
   if (!plan_.began.empty()) fill(plan_.began, sync_->earlier_micros);
@@ -183,9 +192,15 @@ std::vector<Assignment> RowStatements::Writing() const {
   return assignments;
 }
 
+std::vector<Assignment> RowStatements::Stamping(const std::string& column, int64_t utc_micros) const {
+  std::vector<Assignment> assignments{{dialect_.Quote(column), Time(utc_micros)}};
+  for (const std::string& name : plan_.pinned) assignments.push_back({dialect_.Quote(name), Old(name)});
+  return assignments;
+}
+
 std::vector<Assignment> RowStatements::Ending() const {
   const std::string now = Time(sync_->utc_micros);
-  std::vector<Assignment> assignments{{dialect_.Quote(plan_.ended), now}};
+  std::vector<Assignment> assignments = Stamping(plan_.ended, sync_->utc_micros);
   if (!plan_.loaded_at.empty())
     assignments.push_back({dialect_.Quote(plan_.loaded_at), plan_.stamps_rows ? now : "NULL"});
   return assignments;

@@ -52,6 +52,8 @@ class RowStatements {
   int64_t Remove(const RowFilter& rows) const;
   // Updates the current rows that differ, or with `Keep::kHistory` ends them.
   int64_t Update(const Pairing& rows) const;
+  // Gives the rows of a filter, which joins them with the staged ones, all staged values and the key too.
+  int64_t Rekey(const RowFilter& rows) const;
   // Brings back the rows that are marked as deleted, match a staged row, and meet a condition.
   int64_t Revive(const Pairing& rows, const std::string& condition) const;
   // SQL to follow FROM for the staged rows that match no row of the table that meets a condition.
@@ -67,6 +69,7 @@ class RowStatements {
  private:
   std::string Time(int64_t utc_micros) const;
   std::vector<Assignment> Writing() const;
+  std::vector<Assignment> Stamping(const std::string& column, int64_t utc_micros) const;
   std::vector<Assignment> Ending() const;
   int64_t InsertNextVersions(const std::string& table, const Pairing& rows) const;
 

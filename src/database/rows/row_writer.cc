@@ -9,6 +9,7 @@
 #include "base/option_names.h"
 #include "base/strings.h"
 #include "database/rows/stored_values.h"
+#include "database/types/limited_type.h"
 #include "warehouse/checks.h"
 
 namespace headrace::database {
@@ -16,14 +17,17 @@ namespace {
 
 using Kind = RowPlan::Kind;
 
-// A replacement is no change to single rows, so it fires no trigger, unless one may have to fill in a column.
-bool SuspendsTriggers(const RowWriter::Inputs& in, const RowPlan& plan) {
-  const bool may_fill = in.table.triggers_set_values && !(plan.cleared.empty() && plan.reset.empty());
-  return in.request.As<op::Replace>() != nullptr && in.table.has_triggers && !may_fill &&
-         in.table.may_alter && in.database.definitions().can_suspend_triggers();
-}
-
 }  // namespace
+
+bool SuspendsTriggers(const LiveTable& table, const arrow::Schema& staged, const CommitRequest& request,
+                      const Definitions& definitions) {
+  const auto is_unstaged = [&](const TableColumn& column) {
+    return staged.GetFieldIndex(column.name) < 0 && !column.is_generated;
+  };
+  const bool may_fill = table.triggers_set_values && std::ranges::any_of(table.columns, is_unstaged);
+  return request.As<op::Replace>() != nullptr && table.has_triggers && !may_fill && table.may_alter &&
+         definitions.can_suspend_triggers();
+}
 
 RowWriter::RowWriter(Inputs in)
     : in_(std::move(in)),
@@ -33,7 +37,8 @@ RowWriter::RowWriter(Inputs in)
       removal_(statements_, in_.table),
       by_key_{dialect_.Quote(in_.table.name), in_.staged.table().quoted(), statements_.SameKey(),
               plan_.key.empty() ? "" : plan_.key[0].name},
-      without_triggers_(SuspendsTriggers(in_, plan_)) {
+      without_triggers_(
+          SuspendsTriggers(in_.table, *in_.staged.schema(), in_.request, in_.database.definitions())) {
   const std::vector<std::string> key = NamesOf(plan_.key);
   if (plan_.kind == Kind::kAppend) {
     const std::optional<Overlap>& overlap = std::get<op::Append>(in_.request.operation).overlap;
@@ -106,6 +111,38 @@ std::optional<RowFilter> RowWriter::Gone() const {
   return RowFilter{.table = by_key_.table, .condition = AllOf({plan_.within})};
 }
 
+// A row whose key is gone, and is staged in a spelling that the index takes for the same, is still that row.
+// In a merge nothing is gone, so that holds only for keys that are no text, such as 1.0 and 1.00.
+void RowWriter::FollowSpellings() {
+  const std::optional<RowFilter> gone = Gone();
+  if (!plan_.key_is_unique || plan_.kind == Kind::kAppend || plan_.keep == Keep::kHistory) return;
+  std::vector<std::string> equal;
+  for (const ColumnSpec& column : plan_.key) {
+    const DeclaredValue old{statements_.Old(column.name), column.type};
+    const bool is_text = column.carrier->id() == arrow::Type::STRING &&
+                         !static_cast<const LimitedType&>(*column.type).facts().limits.long_number;
+    const std::string staged = statements_.Staged(column.name);
+    equal.push_back(is_text && !gone ? dialect_.SameKeyValue(old, staged)
+                                     : dialect_.EqualKeyValue(old, staged));
+  }
+  // Otherwise deleting the row and inserting another comes to the same.
+  const bool matters = !gone || plan_.keep != Keep::kNothing || !in_.table.foreign_keys.empty() ||
+                       in_.table.columns.size() > plan_.inserted.size();
+  if (!matters || AllOf(equal) == by_key_.match) return;
+  const std::string is_gone = !gone                  ? statements_.Unmatched(by_key_).condition
+                              : gone->joined.empty() ? gone->condition
+                                                     : fmt::format("EXISTS (SELECT 1 FROM {} WHERE {})",
+                                                                   gone->joined, gone->condition);
+  const std::string is_newer = statements_.IsNewer();
+  const RowFilter rows{by_key_.table, by_key_.staged + " AS staged",
+                       AllOf({AllOf(equal), statements_.Differs(plan_.key), is_gone,
+                              is_newer.empty() ? "" : "NOT " + is_newer})};
+  std::vector<ColumnSpec> written = plan_.compared;
+  written.insert(written.end(), plan_.key.begin(), plan_.key.end());
+  removal_.RefuseUpdateCascades(rows, written, in_.mirrors);
+  counts_.updated += statements_.Rekey(rows);
+}
+
 void RowWriter::RemoveUnreferenced() {
   counts_ = {};
   is_updating_ = false;
@@ -116,6 +153,7 @@ void RowWriter::RemoveUnreferenced() {
         RowCount(in_.connection, FromOf({.table = by_key_.table, .condition = statements_.IsCurrent()}));
   statements_.FillTimes(by_key_.table);
   if (groups_ && plan_.key.empty()) groups_->Find();
+  FollowSpellings();
   const std::optional<RowFilter> gone = Gone();
   if (!gone) return;
   counts_.deleted += removal_.RemoveUnreferenced(*gone);
@@ -193,7 +231,7 @@ void RowWriter::WriteByKey() {
   if (!plan_.within.empty()) RefuseKeysOutside();
   const auto* upsert = in_.request.As<op::Upsert>();
   if (upsert != nullptr && upsert->respelled && upsert->deleted_keys && !upsert->source_keys)
-    counts_.updated = Respell(upsert->deleted_keys->text);
+    counts_.updated += Respell(upsert->deleted_keys->text);
   if (groups_) {
     groups_->Find();
     groups_->Rewrite(removal_, counts_);
@@ -201,7 +239,11 @@ void RowWriter::WriteByKey() {
   // An update may free a unique value for a new row, unless it needs that row as its parent.
   const bool inserts_first = KeyToItself() != nullptr && plan_.keep == Keep::kNothing && plan_.reset.empty();
   if (inserts_first) counts_.inserted += InsertNew();
-  if (plan_.keep != Keep::kHistory) removal_.RefuseUpdateCascades(by_key_, in_.mirrors);
+  if (plan_.keep != Keep::kHistory) {
+    const std::string updated = AllOf({by_key_.match, statements_.IsCurrent(), statements_.NeedsUpdate()});
+    removal_.RefuseUpdateCascades({by_key_.table, by_key_.staged + " AS staged", updated}, plan_.compared,
+                                  in_.mirrors);
+  }
   is_updating_ = true;
   counts_.updated += statements_.Update(by_key_);
   counts_.inserted += statements_.Revive(by_key_, groups_ ? groups_->IsOutside() : "");
@@ -244,25 +286,27 @@ void RowWriter::RefuseKeysOutside() const {
 }
 
 void RowWriter::RequireRemoved(const RowFilter& gone) const {
-  if (!in_.table.has_triggers || without_triggers_ || RowCount(in_.connection, FromOf(gone)) == 0) return;
-  throw Error(ErrorKind::kValue, "the table's triggers have kept rows that were to be deleted",
+  if (!in_.table.has_triggers || RowCount(in_.connection, FromOf(gone)) == 0) return;
+  throw Error(ErrorKind::kValue, "the table's triggers or rules have kept rows that were to be deleted",
               fmt::format("use {}, which deletes nothing, or copy into another table with {}",
                           OptionSetting("mode", "merge"), OptionName("into")));
 }
 
-CommitResult RowWriter::Finish() {
+void RowWriter::RemoveRest() {
   if (const std::optional<RowFilter> gone = plan_.key.empty() ? std::nullopt : Gone()) {
     counts_.deleted += removal_.RemoveRest(*gone);
     RequireRemoved(*gone);
   }
+}
+
+CommitResult RowWriter::Finish() {
   const auto* upsert = in_.request.As<op::Upsert>();
   const bool is_limited = plan_.kind == Kind::kSync || (upsert != nullptr && upsert->source_keys);
   if (in_.request.max_deletes && is_limited && counts_.deleted > 0)
     in_.request.max_deletes->Check(counts_.deleted, rows_before_);
   const int64_t staged = in_.staged.count();
-  RequireStoredValues(statements_, in_.table, in_.staged, in_.request,
-                      in_.table.has_triggers && !without_triggers_, counts_.inserted == staged);
   in_.database.definitions().AfterRows(in_.connection, in_.table, NamesOf(plan_.inserted), without_triggers_);
+  RequireStoredValues(statements_, in_.table, in_.staged, in_.request, counts_.inserted == staged);
 
   const auto* append = in_.request.As<op::Append>();
   if (plan_.kind == Kind::kReplace || (append != nullptr && !append->overlap)) return {};

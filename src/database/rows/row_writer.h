@@ -9,11 +9,16 @@
 
 namespace headrace::database {
 
+// Whether no trigger fires for a request. A replacement is no change to single rows, so none does, unless one
+// may have to fill in a column.
+bool SuspendsTriggers(const LiveTable& table, const arrow::Schema& staged, const CommitRequest& request,
+                      const Definitions& definitions);
+
 // Applies a request to the rows of a table where they are, so that whatever hangs on the table stays, and
 // readers never wait.
 //
-// It is made before the transaction, and its three steps run within it. Among tables that foreign keys link,
-// each step is taken for all before the next: the first and the last with children first, the second with
+// It is made before the transaction, and its four steps run within it. Among tables that foreign keys link,
+// each step is taken for all before the next: the removals with children first, the second with
 // parents first. They may be taken again after a rollback. The arguments outlive it.
 class RowWriter {
  public:
@@ -36,9 +41,10 @@ class RowWriter {
   void RemoveUnreferenced();
   // 2. Updates and inserts.
   void Write();
-  // 3. Removes the other rows that are gone, and checks the outcome. Throws kValue for more deletions than
-  // the
-  //    request allows, and for values that triggers have changed.
+  // 3. Removes the other rows that are gone.
+  void RemoveRest();
+  // 4. Checks the outcome. Throws kValue for more deletions than the request allows, and for values that
+  // triggers have changed.
   CommitResult Finish();
 
   // Rows that trade the values of a unique index cannot be updated one by one. After an update has failed for
@@ -51,6 +57,7 @@ class RowWriter {
   // The rows that are gone, if any can be.
   std::optional<RowFilter> Gone() const;
   std::optional<RowFilter> WithKeyIn(const std::optional<StageReference>& keys) const;
+  void FollowSpellings();
   void Append();
   void WriteByKey();
   // A foreign key between the staged columns of the table itself, or null.

@@ -38,9 +38,10 @@ bool AnyIsLacking(const RowStatements& statements, const LiveTable& table, const
 }  // namespace
 
 void RequireStoredValues(const RowStatements& statements, const LiveTable& table, const StagedRows& staged,
-                         const CommitRequest& request, bool triggers_fire, bool inserted_all) {
+                         const CommitRequest& request, bool inserted_all) {
   const RowPlan& plan = statements.plan();
-  const bool may_differ = triggers_fire && (table.triggers_set_values || !inserted_all || !plan.key.empty());
+  const bool may_differ =
+      table.has_triggers && (table.triggers_set_values || !inserted_all || !plan.key.empty());
   if (!may_differ && plan.computed.empty()) return;
   std::vector<ColumnSpec> columns = plan.computed;
   if (may_differ || plan.key.empty())

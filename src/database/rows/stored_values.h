@@ -8,6 +8,6 @@ namespace headrace::database {
 // with columns that it computes, could have another; no other is asked. `inserted_all` is whether each staged
 // row was simply inserted, and the server counted them all.
 void RequireStoredValues(const RowStatements& statements, const LiveTable& table, const StagedRows& staged,
-                         const CommitRequest& request, bool triggers_fire, bool inserted_all);
+                         const CommitRequest& request, bool inserted_all);
 
 }  // namespace headrace::database

@@ -55,12 +55,13 @@ class DatabaseScripts final : public ScriptEngine {
   // A load has connections of its own, which would wait for the transaction's locks.
   bool HasConflictingTransaction(Connection& session) const override { return Own(session).InTransaction(); }
 
- private:
+ protected:
   std::unique_ptr<WarehouseConnection> OpenSession(const SessionOptions& options) const override {
     return open_(options);
   }
   std::string NamespaceQuery() const override { return namespace_query_; }
 
+ private:
   LazyWarehouse open_warehouse_;
   mutable std::mutex mutex_;
   mutable std::shared_ptr<Warehouse> opened_;

@@ -46,19 +46,19 @@ class ScriptSession : public WarehouseConnection {
   void Rollback() noexcept override;
 
  protected:
-  // Runs any statement, and gives the sink its results and warnings. Returns the number of rows that it
-  // wrote, if it has no result and the server tells.
-  virtual std::optional<int64_t> RunAsGiven(const std::string& text, ScriptSink& sink) = 0;
-  virtual void BeginReadOnly() = 0;
   // Whether a statement can change nothing once it is in a read-only transaction.
   virtual bool OnlyReads(const std::string& text) const;
-  // The hint for a script in place of one that is worded for a source. Nothing where that suits both.
-  virtual std::optional<std::string> HintFor(const Error& error) const = 0;
-
   // The reads of columns in their own types, under names that are not empty.
   static std::vector<ColumnRead> ReadsOf(std::vector<Column> columns);
 
  private:
+  // Runs any statement, and gives the sink its results and warnings. Returns the number of rows that it
+  // wrote, if it has no result and the server tells.
+  virtual std::optional<int64_t> RunAsGiven(const std::string& text, ScriptSink& sink) = 0;
+  virtual void BeginReadOnly() = 0;
+  // The hint for a script in place of one that is worded for a source. Nothing where that suits both.
+  virtual std::optional<std::string> HintFor(const Error& error) const = 0;
+
   Error Explained(const Error& error, const std::string& text) const;
 
   bool may_write_ = false;

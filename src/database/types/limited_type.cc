@@ -75,7 +75,7 @@ bool LimitedType::Holds(const ColumnType& other) const {
 TypePtr LimitedType::CarrierFor(const TypePtr& incoming, const Arrival& /*arrival*/) const {
   if (const std::optional<LongNumber>& number = facts_.limits.long_number) {
     const TypePtr leaf = LeafOf(incoming);
-    if (DepthOf(*incoming) != DepthOf(*facts_.type) || !(IsNumber(*leaf) || leaf->id() == Type::STRING))
+    if (DepthOf(*incoming) != DepthOf(*facts_.type) || (!IsNumber(*leaf) && leaf->id() != Type::STRING))
       return nullptr;
     const std::optional<LongNumber> digits = DigitsOf(leaf);
     if (!digits || !HasDigitsFor(*number, *digits)) return facts_.type;

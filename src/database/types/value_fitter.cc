@@ -105,7 +105,7 @@ class Fitter {
         (takes_all || !AnyOutside(values, rows, static_cast<T>(least), static_cast<T>(most))))
       return array;
     return Remove(array, rows, [&](int64_t row) {
-      const Int128 value = values[row];
+      const Int128 value = values[row];  // NOLINT(bugprone-signed-char-misuse): int8_t is a number here.
       return infinity != 0 && Magnitude(value) == Int128{infinity} ? !limits_.takes_infinity
                                                                    : IsOutside(value);
     });
@@ -149,7 +149,8 @@ class Fitter {
         return text.starts_with('-') && limits_.least == 0 ? std::nullopt : PlainDigits(text, *number);
       });
     }
-    if (arrival_.is_own) return array;
+    // Under PAD_CHAR_TO_FULL_LENGTH, even a source of the same type pads its values.
+    if (arrival_.is_own) return arrival_.is_compared ? FitPadding(array, rows) : array;
     if (!limits_.takes_nul) array = WithoutNul(array, rows);
     if (const std::optional<ParsedJson>& json = limits_.parsed_json)
       array = RemoveTexts(array, rows, [&](std::string_view text) { return !KeepsValue(text, *json); });
@@ -203,7 +204,7 @@ class Fitter {
         return std::string(text).append(std::max<int64_t>(length - Characters(text), 0), ' ');
       });
     }
-    const ArrayDataPtr fitted = RemoveTexts(array, rows, [&](std::string_view text) {
+    ArrayDataPtr fitted = RemoveTexts(array, rows, [&](std::string_view text) {
       return text.ends_with(' ') && Characters(text) != length;
     });
     if (!arrival_.is_compared) return fitted;

@@ -298,3 +298,56 @@ def test_mariadb_asks_for_an_index_on_a_long_text_key(mariadb):
     mariadb.execute(fail("copy", *merge).partition("hint: run: ")[2])
     copy(*merge)
     assert mariadb.rows("SELECT count(*) FROM t") == [(3000,)]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "first", "second"),
+    [
+        ("enum('a','c')", "enum('a','b','c')", "c", "b"),
+        ("varchar(5) CHARACTER SET latin1", "varchar(5) CHARACTER SET utf8mb4", "é", "😀"),
+    ],
+)
+def test_a_merge_follows_a_type_that_takes_more(db, origin, before, after, first, second):
+    origin.execute(f"CREATE TABLE t (id int PRIMARY KEY, v {before}); INSERT INTO t VALUES (1, '{first}')")
+    load(origin, db, "merge")
+    origin.execute(f"DELETE FROM t; ALTER TABLE t MODIFY v {after}; INSERT INTO t VALUES (2, '{second}')")
+    load(origin, db, "merge")
+    assert rows(db) == [(1, first), (2, second)]
+
+
+def test_a_default_of_the_clock_gets_the_digits_of_a_widened_column(db, origin):
+    origin.execute("CREATE TABLE t (id int PRIMARY KEY, v datetime); INSERT INTO t VALUES (1, '2024-01-01')")
+    load(origin, db, "merge")
+    db.execute("ALTER TABLE t MODIFY v datetime DEFAULT CURRENT_TIMESTAMP")
+    origin.execute("ALTER TABLE t MODIFY v datetime(3); UPDATE t SET v = '2024-01-01 00:00:00.125'")
+    load(origin, db, "merge")
+    assert db.rows("SELECT MICROSECOND(v) FROM t") == [(125000,)]
+    assert "current_timestamp(3)" in db.definition("t").lower()
+
+
+@pytest.mark.parametrize("keep", ["deleted", "history"])
+def test_a_kept_row_keeps_a_time_that_the_server_sets_on_update(db, origin, keep):
+    origin.execute(
+        "CREATE TABLE t (id int PRIMARY KEY, v datetime); INSERT INTO t VALUES (1, '2020-01-01'), (2, NULL)"
+    )
+    load(origin, db, "sync", "--keep", keep)
+    db.execute("ALTER TABLE t MODIFY v datetime ON UPDATE CURRENT_TIMESTAMP")
+    origin.execute("DELETE FROM t WHERE id = 1")
+    load(origin, db, "sync", "--keep", keep)
+    assert db.rows("SELECT id, YEAR(v) FROM t ORDER BY id") == [(1, 2020), (2, None)]
+
+
+def test_shards_that_differ_only_in_case_are_two(db, source):
+    db.execute("CREATE TABLE t (id int, v text, _shard varchar(9))")
+    load(source, db, "sync", "--shard", "eu")
+    source.execute("DELETE FROM t WHERE id = 2")
+    load(source, db, "sync", "--shard", "EU")
+    assert sorted(db.rows("SELECT _shard, id FROM t")) == [("EU", 1), ("eu", 1), ("eu", 2)]
+
+
+def test_a_server_that_pads_chars_verifies(db, origin):
+    origin.execute("CREATE TABLE t (id int PRIMARY KEY, v char(5)); INSERT INTO t VALUES (1, 'a')")
+    with origin.server.settings(sql_mode="'PAD_CHAR_TO_FULL_LENGTH'"):
+        load(origin, db, "sync")
+        succeed("verify", origin.url, db.url, "--table", "t")
+    assert rows(db) == [(1, "a")]

@@ -86,7 +86,6 @@ OBSTACLES = [
     "CREATE STATISTICS {0}_both ON id, v FROM {0}",
     "CREATE PUBLICATION {0} FOR TABLE {0}",
     "ALTER TABLE {0} REPLICA IDENTITY FULL",
-    "CREATE TABLE {0}_heir () INHERITS ({0})",
     "CREATE TABLE {0}_base (); ALTER TABLE {0} INHERIT {0}_base",
     "ALTER TABLE {0} SET UNLOGGED",
     "ALTER TABLE {0} CLUSTER ON {0}_pkey",
@@ -286,3 +285,26 @@ def test_a_copy_onto_its_own_source_is_refused_also_beneath_views_and_partitions
         assert "onto itself" in result.stderr
     command.copy(postgres.url, other, "--table", "t", "--into", "beside")
     assert texts(postgres) == texts(postgres, "beside") == ["(1)"]
+
+
+def test_a_table_that_others_inherit_from_is_refused(target, replace):
+    target.execute(OLD + "CREATE TABLE heir () INHERITS (t); INSERT INTO heir VALUES (8, 'mine')")
+    assert "inherit" in command.fail(*replace)
+    assert texts(target) == ["(8,mine)", "(9,old)"]
+
+
+def test_a_replace_fails_if_a_rule_keeps_old_rows(target, replace):
+    target.execute(OLD + "CREATE RULE stay AS ON DELETE TO t DO INSTEAD NOTHING")
+    command.fail(*replace)
+    assert texts(target) == ["(9,old)"]
+
+
+def test_a_deferred_trigger_cannot_change_values_unseen(postgres, target):
+    postgres.execute(ROWS)
+    target.execute(f"""{OLD}
+        CREATE FUNCTION shout() RETURNS trigger LANGUAGE plpgsql
+          AS 'BEGIN UPDATE t SET v = upper(v) WHERE id = NEW.id; RETURN NULL; END';
+        CREATE CONSTRAINT TRIGGER shout AFTER INSERT ON t INITIALLY DEFERRED
+          FOR EACH ROW EXECUTE FUNCTION shout()""")
+    assert "trigger" in command.fail("copy", postgres.url, target.url, "--table", "t", "--mode", "merge")
+    assert texts(target) == ["(9,old)"]

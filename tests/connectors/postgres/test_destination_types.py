@@ -228,3 +228,21 @@ def test_keys_that_no_btree_takes_still_match_their_rows(postgres, target):
     command.copy(*merge)
     for table in "pl":
         assert texts(target, table) == texts(postgres, table)
+
+
+@pytest.mark.parametrize(
+    ("kind", "exact", "cut"),
+    [
+        ("tsrange", '["2024-01-01 10:00:00.123456",)', '["2024-01-01 10:00:00.1234567",)'),
+        ("tsrange", '["2024-01-01 10:00:00",)', '["2024-01-01 10:00:00+02",)'),
+        ("daterange", "[2024-01-01,)", '["2024-01-01 10:00:00",)'),
+        ("real[]", "{1.5}", "{1.23456789012}"),
+    ],
+)
+def test_a_literal_that_the_server_would_cut_is_unfit(target, tmp_path, kind, exact, cut):
+    target.execute(f"CREATE TABLE t (v {kind})")
+    pq.write_table(pa.table({"v": [exact, cut]}), tmp_path / "t.parquet")
+    options = [tmp_path / "t.parquet", target.url, "--mode", "append"]
+    command.fail("copy", *options)
+    command.copy(*options, "--on-unfit", "null")
+    assert target.rows("SELECT v::text FROM t ORDER BY 1") == [(exact,), (None,)]

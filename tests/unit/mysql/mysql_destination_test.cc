@@ -40,7 +40,7 @@ std::string Encoded(const BatchPtr& batch, RowSyntax syntax = RowSyntax::kLoad) 
 }
 
 TEST(MySqlEncoder, PrintsIntegersOfEveryLength) {
-  std::mt19937_64 random(1);
+  std::mt19937_64 random(1);  // NOLINT(bugprone-random-generator-seed)
   for (int i = 0; i < 20'000; ++i) {
     const uint64_t value = i < 40 ? static_cast<uint64_t>(PowerOfTen(i / 2)) - i % 2 : random() >> (i % 64);
     std::array<char, 40> text{};

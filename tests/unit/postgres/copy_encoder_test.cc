@@ -131,7 +131,7 @@ TEST(PostgresCopyEncoder, TextsOfEveryLengthComeBack) {
 }
 
 TEST(PostgresCopyEncoder, DecimalsOfEverySizeAndScaleComeBack) {
-  std::mt19937_64 random(7);
+  std::mt19937_64 random(7);  // NOLINT(bugprone-random-generator-seed)
   for (const int precision : {1, 4, 9, 15, 18, 19, 38}) {
     for (int scale = 0; scale <= precision; scale += scale < 5 ? 1 : 11) {
       const Column column = MapType({oid::kNumeric, NumericModifier{precision, scale}.Packed()}, {});

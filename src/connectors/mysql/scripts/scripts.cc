@@ -87,6 +87,12 @@ class Session final : public database::ScriptSession {
     return fmt::format("{} LIMIT {}", SelectQuery(Join(values, ", "), rows.from, {}), INT64_MAX);
   }
 
+ protected:
+  // What a comment holds could be anything, and DDL would end the read-only transaction.
+  bool OnlyReads(const std::string& text) const override {
+    return ScriptSession::OnlyReads(text) && !HasExecutableComment(text, syntax());
+  }
+
  private:
   std::optional<int64_t> RunAsGiven(const std::string& text, ScriptSink& sink) override {
     const SqlStatement statement(text, syntax());
@@ -154,11 +160,6 @@ class Session final : public database::ScriptSession {
   }
 
   void BeginReadOnly() override { Change("START TRANSACTION READ ONLY"); }
-
-  // What a comment holds could be anything, and DDL would end the read-only transaction.
-  bool OnlyReads(const std::string& text) const override {
-    return ScriptSession::OnlyReads(text) && !HasExecutableComment(text, syntax());
-  }
 
   std::optional<std::string> HintFor(const Error& error) const override {
     if (error.code() == code::kNoTablePrivilege || error.code() == code::kNoColumnPrivilege)

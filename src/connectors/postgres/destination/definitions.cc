@@ -237,8 +237,8 @@ class PostgresDefinitions final : public database::Definitions {
                  bool without_triggers) const override {
     const NativeTable& native = NativeOf(table);
     Statements statements;
-    if (without_triggers && !native.triggers.empty()) {
-      statements.emplace_back("SET CONSTRAINTS ALL IMMEDIATE");
+    if (table.has_triggers) statements.emplace_back("SET CONSTRAINTS ALL IMMEDIATE");
+    if (without_triggers) {
       for (const Trigger& trigger : native.triggers) {
         statements.push_back(fmt::format("ALTER TABLE ONLY {} ENABLE {}TRIGGER {}", trigger.table,
                                          trigger.fires_always ? "ALWAYS " : "", Quote(trigger.name)));

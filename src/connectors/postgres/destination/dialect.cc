@@ -7,6 +7,7 @@
 #include "connectors/postgres/destination/live_table.h"
 #include "connectors/postgres/dialect/sql_text.h"
 #include "connectors/postgres/dialect/table_list.h"
+#include "values/number_types.h"
 
 namespace headrace::postgres {
 namespace {
@@ -83,7 +84,17 @@ class DestinationDialect final : public database::DatabaseDialect, public Postgr
     return server_.version >= 11 ? fmt::format("pg_catalog.sha256({})", bytes) : bytes;
   }
 
+  // Within CASE, the planner does not take the second test for one that few rows pass.
   std::string SameKeyValue(const DeclaredValue& value, const std::string& other) const override {
+    const arrow::DataType& type = *value.type->type();
+    const bool has_one_spelling = IsExact(type) || IsUuid(type) || arrow::is_temporal(type.id());
+    std::string equal = EqualKeyValue(value, other);
+    if (has_one_spelling || AsPostgres(*value.type).declared().equality.empty()) return equal;
+    return fmt::format("{} AND CASE WHEN {} THEN false ELSE true END", equal,
+                       AnyDiffers({&value, 1}, {&other, 1}));
+  }
+
+  std::string EqualKeyValue(const DeclaredValue& value, const std::string& other) const override {
     const std::string& equality = AsPostgres(*value.type).declared().equality;
     return equality.empty() ? fmt::format("{} = {}", ExactText(value.sql), ExactText(other))
                             : fmt::format("{} {} {}", value.sql, equality, other);

@@ -24,10 +24,15 @@ std::span<const Rule> Rules() {
       "another session is using the table; try again later, or raise {}", OptionName("lock_timeout"));
   static const Rule rules[] = {
       {"23505", kValue,
-       fmt::format("remove the repeated values at the source, or use {} if the table has these rows already",
+       fmt::format("if the source repeats the value, leave such rows out; if an append meets rows that the "
+                   "table has, use {}; if a "
+                   "row that is kept, or of another shard, has it, add _deleted_at or _shard to the index; "
+                   "if a row that is "
+                   "still referred to gives it up, make the constraint DEFERRABLE",
                    OptionSetting("mode", "merge"))},
       {"23503", kValue,
-       "load the tables on both sides of the foreign key in one run, or else the parent first"},
+       "load the tables on both sides of the foreign key in one run; if they are, make it DEFERRABLE with "
+       "ALTER TABLE ... ALTER CONSTRAINT"},
       {"23502", kValue,
        fmt::format(
            "give the column a value with {}, or let it take NULL: ALTER TABLE ... ALTER COLUMN ... DROP "

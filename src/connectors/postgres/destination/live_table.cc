@@ -41,7 +41,8 @@ class TableReader {
                                 .not_null = IsTrue(row[5]),
                                 .has_default = IsTrue(row[8]),
                                 .is_generated = IsTrue(row[7]),
-                                .refuses_updates = row[6] == "a"});
+                                .refuses_updates = row[6] == "a",
+                                .number = IntegerOrZero(row[0])});
       native_.columns.push_back({row[9], row[10]});
     }
   }
@@ -51,13 +52,15 @@ class TableReader {
     table_.may_alter = IsTrue(row[2]);
     table_.hides_rows = IsTrue(row[3]);
     table_.has_triggers = IsTrue(row[4]);
-    has_heirs_ = IsTrue(row[5]);
     native_.comment = row[6];
     native_.options = Text(row[7]);
     native_.has_grants = IsTrue(row[8]);
     if (server.is_standby) {
       table_.refusal = "on a standby, which takes no writes";
       table_.refusal_hint = kPrimaryHint;
+    } else if (IsTrue(row[5])) {
+      table_.refusal = "a table that others inherit from, whose rows would count as its own";
+      table_.refusal_hint = "load each of those by itself, and this one under another name";
     } else if (row[0] != "r" && row[0] != "p") {
       table_.refusal = row[0] == "v"   ? "a view"
                        : row[0] == "m" ? "a materialized view"
@@ -79,10 +82,8 @@ class TableReader {
                                                        .index_comment = row[6]});
     const std::vector<std::string> key = NamesAt(row[7]);
     if (part.kind == 'p') table_.primary_key = key;
-    // An index does not reach into the tables that inherit from its own.
     const auto is_not_null = [&](const std::string& name) { return table_.Find(name)->not_null; };
-    if (!key.empty() && !has_heirs_ && std::ranges::all_of(key, is_not_null))
-      table_.unique_keys.push_back(key);
+    if (!key.empty() && std::ranges::all_of(key, is_not_null)) table_.unique_keys.push_back(key);
     if (part.kind == 'p' || part.kind == 'n') return;
     const std::string name = fmt::format("{} {}", part.kind == 'i' ? "index" : "constraint", part.name);
     for (const std::string& number : SplitAt(Text(row[3]), ' ')) {
@@ -130,6 +131,7 @@ class TableReader {
     native_.triggers.push_back({Text(row[0]), Text(row[1]), IsTrue(row[2])});
     table_.has_triggers = true;
     table_.triggers_set_values |= IsTrue(row[3]);
+    table_.trigger_texts.push_back({Text(row[1]), Text(row[4])});
   }
 
   LiveTable Finish(const TextRows& obstacles, std::string definition) {
@@ -157,7 +159,6 @@ class TableReader {
   LiveTable table_;
   NativeTable native_;
   std::map<std::string, size_t> places_;  // Of the columns, by their numbers.
-  bool has_heirs_ = false;
 };
 
 }  // namespace

@@ -137,7 +137,7 @@ std::string OidOfSchema(const std::string& schema) {
 }
 
 std::string PublishesSchema(const std::string& schema, const DestinationFacts& server) {
-  const std::string all = "EXISTS (SELECT FROM pg_catalog.pg_publication WHERE puballtables)";
+  std::string all = "EXISTS (SELECT FROM pg_catalog.pg_publication WHERE puballtables)";
   if (server.version < 15) return all;
   return fmt::format("({} OR EXISTS (SELECT FROM pg_catalog.pg_publication_namespace WHERE pnnspid = {}))",
                      all, schema);
@@ -254,7 +254,8 @@ JOIN pg_catalog.pg_attribute a ON a.attrelid = {0} AND a.attnum = uses.attnum OR
 // Some versions call the copy of a trigger on a partition internal. It belongs to no constraint.
 std::string TriggersQuery(int64_t table) {
   return TreeOf(table) + R"(
-SELECT tgrelid::pg_catalog.regclass, tgname, tgenabled = 'A', tgtype & 3 = 3 FROM pg_catalog.pg_trigger
+SELECT tgrelid::pg_catalog.regclass, tgname, tgenabled = 'A', tgtype & 3 = 3,
+  (SELECT prosrc FROM pg_catalog.pg_proc p WHERE p.oid = tgfoid) FROM pg_catalog.pg_trigger
 WHERE tgrelid IN (SELECT oid FROM tree) AND tgenabled IN ('O', 'A') AND (NOT tgisinternal OR tgconstraint = 0)
 ORDER BY tgrelid, tgname)";
 }

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "api/warehouse_dialect.h"
+#include "base/strings.h"
 #include "connectors/mysql/destination/tables/describe.h"
 #include "connectors/mysql/destination/types/declared_type.h"
 #include "connectors/mysql/dialect/catalog.h"
@@ -75,6 +76,25 @@ void ServerCatalog::RequireLookups(Connection& connection, const database::LiveT
               fmt::format("the key {} has no index, without which MariaDB reads the whole table for each row",
                           key[0]),
               fmt::format("run: ALTER TABLE {} ADD INDEX ({}(191))", quoted, QuoteName(key[0])));
+}
+
+// The server prints each name of a view's definition in backticks, and leaves the definition out without SHOW
+// VIEW.
+std::string ServerCatalog::FindUser(Connection& connection, const database::LiveTable& table,
+                                    const std::string& column) const {
+  for (const TextRow& row : connection.Execute("SELECT TABLE_SCHEMA, TABLE_NAME, VIEW_DEFINITION FROM "
+                                               "information_schema.VIEWS WHERE TABLE_SCHEMA <> 'sys'")) {
+    const TableName view{row.at(0).value_or(""), row.at(1).value_or("")};
+    const std::string definition = Lower(row.at(2).value_or(""));
+    const auto names = [&](const std::string& part) {
+      return definition.find(Lower(part)) != std::string::npos;
+    };
+    if (definition.empty() && view.schema == table.name.schema)
+      return fmt::format("view {}, if that uses it, which the login cannot see without SHOW VIEW",
+                         view.Display());
+    if (names(QuoteTable(table.name)) && names("." + QuoteName(column))) return "view " + view.Display();
+  }
+  return {};
 }
 
 database::LedgerPlace ServerCatalog::FindLedger(Connection& connection, const std::string& schema,

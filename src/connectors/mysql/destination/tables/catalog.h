@@ -23,6 +23,8 @@ class ServerCatalog final : public database::Catalog {
                    const database::RowRights& rights) const override;
   void RequireLookups(Connection& connection, const database::LiveTable& table,
                       const std::vector<std::string>& key) const override;
+  std::string FindUser(Connection& connection, const database::LiveTable& table,
+                       const std::string& column) const override;
 
   database::LedgerPlace FindLedger(Connection& connection, const std::string& schema,
                                    bool writes) const override;

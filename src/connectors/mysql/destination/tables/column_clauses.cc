@@ -74,6 +74,17 @@ void SetNotNull(Clause& clause, bool not_null) {
   clause.AddAttribute(not_null ? "NOT NULL" : "NULL");
 }
 
+// CURRENT_TIMESTAMP must have the digits of its column.
+void SetClockDigits(Clause& clause, int64_t digits) {
+  for (size_t place = clause.tokens().size() - 1; place > 1; --place) {
+    const Tokens all = clause.tokens();
+    if (!IsAnyWord(all[place], {"current_timestamp"})) continue;
+    const bool has_digits = place + 2 < all.size() && all[place + 1] == "(";
+    clause.Replace(all[place], all[place + (has_digits ? 2 : 0)],
+                   fmt::format("CURRENT_TIMESTAMP({})", digits));
+  }
+}
+
 void SetType(Clause& clause, const TypeSpec& held, const TypeSpec& type, bool mariadb) {
   if (held.srid) {
     std::string text = clause.text();
@@ -92,6 +103,7 @@ void SetType(Clause& clause, const TypeSpec& held, const TypeSpec& type, bool ma
     if (value != "NULL" && value != "(")
       clause.Replace(value, value, fmt::format("({}{})", introducer, value));
   }
+  if (type.Is({Kind::kDateTime, Kind::kTimestamp})) SetClockDigits(clause, type.size);
   const Tokens tokens = clause.tokens();
   clause.Replace(tokens.at(1), tokens.at(clause.TypeEnd()), type.Unmarked());
 }
@@ -102,7 +114,7 @@ ColumnClauses::ColumnClauses(const std::string& create_table, bool mariadb) : ma
   const Tokens tokens = TopLevelTokens(create_table, kPrintedSyntax);
   const auto opening = std::ranges::find(tokens, "(");
   if (tokens.end() - opening < 2) return;
-  const std::string_view list(opening[0].data() + 1, opening[1].data());
+  const std::string_view list(opening[0].data() + 1, opening[1].data() - opening[0].data() - 1);
   for (std::string& clause : SplitSql(list, ',', kPrintedSyntax)) {
     std::string name(SqlTokenizer(clause, kPrintedSyntax).Next());
     clauses_.emplace(std::move(name), std::move(clause));

@@ -117,6 +117,12 @@ void ServerDefinitions::Alter(Connection& connection, const LiveTable& table,
   alteration.Run(connection, table.name);
 }
 
+void ServerDefinitions::Mark(Connection& connection, const LiveTable& table) const {
+  Alteration alteration(server_, table);
+  alteration.Add("COMMENT = " + EscapedText(WithNewMark(NativeOf(table).comment)));
+  alteration.Run(connection, table.name);
+}
+
 void ServerDefinitions::Publish(Connection& connection, const TableName& staging,
                                 const TableName& table) const {
   connection.Execute(fmt::format("RENAME TABLE {} TO {}", QuoteTable(staging), QuoteTable(table)));

@@ -37,6 +37,7 @@ class ServerDefinitions final : public database::Definitions {
   std::string Constrain(Connection& connection, const TableName& table, const TableName& published,
                         const Constraints& constraints) const override;
   void Alter(Connection& connection, const LiveTable& table, const TableChange& change) const override;
+  void Mark(Connection& connection, const LiveTable& table) const override;
   void Publish(Connection& connection, const TableName& staging, const TableName& table) const override;
 
   void KeepWritersOut(Connection& transaction, const TableName& table) const override;

@@ -89,6 +89,7 @@ class Describer {
     table_.identity = MarkedIdentity(native_.comment);
     if (table_.identity.empty()) {
       native_.created = IntegerIn(row.at(3));
+      table_.identity_is_stable = false;
       table_.identity = native_.created ? fmt::format("made at {}", *native_.created) : RandomId();
     }
     if (Contains(row[0], "view") || Contains(row[0], "sequence")) {
@@ -144,7 +145,8 @@ class Describer {
       column.is_numbered = Contains(row.at(6), "auto_increment");
       column.has_default = column.is_numbered || (row.at(5) && !(server_.mariadb && row[5] == "NULL"));
       if (column.has_default) column.limits_type = "its default";
-      if (Contains(row[6], "on update")) column.limits_type = "its ON UPDATE";
+      column.updates_itself = Contains(row[6], "on update");
+      if (column.updates_itself) column.limits_type = "its ON UPDATE";
     }
     for (const TextRow& row : rows) {
       NoteUses(row[7].value_or(""), "the generated column " + row[0].value_or(""));
@@ -218,6 +220,7 @@ class Describer {
     for (const TextRow& row : rows) {
       const std::string name = "trigger " + row.at(0).value_or("");
       table_.has_triggers = true;
+      table_.trigger_texts.push_back({row.at(0).value_or(""), row.at(2).value_or("")});
       table_.triggers_set_values |= row.at(1) == "BEFORE";
       SetOnce(table_.obstacle, name);
       const std::string body = Lower(row.at(2).value_or(""));
@@ -229,8 +232,10 @@ class Describer {
     }
     if (rights.SeesTriggers(connection_, table_.name.schema)) return;
     table_.has_triggers = table_.triggers_set_values = true;
-    SetOnce(table_.obstacle,
-            "any triggers, which the login cannot see without the privilege TRIGGER on the database");
+    const std::string unseen =
+        "any triggers, which the login cannot see without the privilege TRIGGER on the database";
+    SetOnce(table_.obstacle, unseen);
+    for (TableColumn& column : table_.columns) SetOnce(column.dependent, unseen);
   }
 
   Connection& connection_;

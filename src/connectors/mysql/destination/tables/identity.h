@@ -4,7 +4,8 @@
 #include <string_view>
 
 // What tells a table from an earlier one of its name. A table that Headrace makes has a mark in its comment.
-// Any other is known by the second in which it was made or last rebuilt, so its comment stays as it is.
+// Any other is known by the second in which it was made or last rebuilt, so its comment stays as it is, until
+// an increment is appended to it.
 namespace headrace::mysql {
 
 // The identity in a comment's mark. Empty if it has none.

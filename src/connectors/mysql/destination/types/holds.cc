@@ -1,5 +1,7 @@
 #include "connectors/mysql/destination/types/holds.h"
 
+#include <algorithm>
+
 #include "values/decimal.h"
 
 namespace headrace::mysql {
@@ -7,9 +9,11 @@ namespace {
 
 bool IsWhole(const TypeSpec& type) { return type.Is({Kind::kInteger, Kind::kYear}); }
 
-// Another collation could take two values for one.
+// Another collation could take two values for one. A column that moves to utf8mb4 must get one all the same.
 bool KeepsApart(const TypeSpec& wide, const TypeSpec& narrow) {
   return wide.collation == narrow.collation ||
+         (wide.character_set() == "utf8mb4" && narrow.has_characters() &&
+          narrow.character_set() != "utf8mb4") ||
          IsAnyWord(wide.collation, {"utf8mb4_0900_bin", "utf8mb4_nopad_bin"});
 }
 
@@ -88,7 +92,11 @@ bool Holds(const TypeSpec& wide, const TypeSpec& narrow) {
     case Kind::kVarchar:
     case Kind::kText: return TextHolds(wide, narrow);
     case Kind::kEnum:
-    case Kind::kSet:
+      return is_alike && wide.collation == narrow.collation &&
+             std::ranges::all_of(narrow.labels, [&](const std::string& label) {
+               return std::ranges::count(wide.labels, label) > 0;
+             });
+    case Kind::kSet:  // Its members are printed in the order of the labels.
       return is_alike && wide.collation == narrow.collation &&
              std::ranges::mismatch(narrow.labels, wide.labels).in1 == narrow.labels.end();
     case Kind::kVarbinary:

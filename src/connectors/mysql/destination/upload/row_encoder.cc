@@ -111,7 +111,8 @@ char* PutUuid(const char* bytes, char* out) {
 char* PutEscaped(std::string_view text, char* out) {
   constexpr uint64_t kEach = 0x0101'0101'0101'0101;
   while (text.size() >= sizeof(uint64_t)) {
-    const auto word = Load<uint64_t>(text.data());
+    uint64_t word = 0;
+    std::memcpy(&word, text.data(), sizeof word);
     std::memcpy(out, &word, sizeof word);
     const uint64_t found =
         (((word ^ kEach * '\'') - kEach) | ((word ^ kEach * '\\') - kEach)) & ~word & kEach * 0x80;
@@ -221,7 +222,7 @@ void RowEncoder::Start(const arrow::RecordBatch& batch) {
   fixed_size_ = (std::ssize(columns_) + 1) * kLongestCell;
 }
 
-[[gnu::noinline]] char* RowEncoder::Reserve(char* out, int64_t size) {
+[[gnu::noinline]] char* RowEncoder::Reserve(const char* out, int64_t size) {
   const int64_t used = out - buffer_.As<char>();
   buffer_.Reserve(used + size + fixed_size_);
   limit_ = buffer_.As<char>() + used + size;

@@ -48,7 +48,7 @@ class RowEncoder {
   char* PutString(const Cells& cells, int64_t row, char* out);
   char* PutGeometry(const Cells& cells, int64_t row, char* out);
   // Makes room for `size` more bytes, and the fixed part of a row. Returns where `out` now is.
-  char* Reserve(char* out, int64_t size);
+  char* Reserve(const char* out, int64_t size);
 
   RowSyntax syntax_;
   std::vector<Cells> columns_;

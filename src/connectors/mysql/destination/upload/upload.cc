@@ -65,7 +65,6 @@ class EncodedUpload : public database::Upload {
   }
 
  protected:
-  virtual void Send(const RowEncoder& rows) = 0;
   virtual void EndStatement() {
     if (!is_running_) return;
     const Outcome outcome = connection_.Collect();
@@ -80,6 +79,8 @@ class EncodedUpload : public database::Upload {
   int64_t part_size() const { return part_size_; }
 
  private:
+  virtual void Send(const RowEncoder& rows) = 0;
+
   void RefuseWarnings(int64_t count) {
     TextRows warnings = connection_.Execute("SHOW WARNINGS LIMIT 10");
     const auto harmless =
@@ -107,6 +108,13 @@ class LoadUpload final : public EncodedUpload {
     SetRunning();
   }
 
+ protected:
+  void EndStatement() override {
+    if (is_running()) connection().SendLoaded({});
+    sent_ = 0;
+    EncodedUpload::EndStatement();
+  }
+
  private:
   void Send(const RowEncoder& rows) override {
     if (sent_ >= kLoadSize) {
@@ -118,12 +126,6 @@ class LoadUpload final : public EncodedUpload {
     const auto packet = static_cast<size_t>(part_size() * 3 / 2);
     for (size_t at = 0; at < text.size(); at += packet) connection().SendLoaded(text.substr(at, packet));
     sent_ += std::ssize(text);
-  }
-
-  void EndStatement() override {
-    if (is_running()) connection().SendLoaded({});
-    sent_ = 0;
-    EncodedUpload::EndStatement();
   }
 
   std::string sql_;

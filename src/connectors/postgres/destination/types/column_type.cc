@@ -3,6 +3,8 @@
 #include <arrow/buffer.h>
 #include <arrow/type.h>
 
+#include <algorithm>
+#include <array>
 #include <unordered_map>
 #include <utility>
 
@@ -20,6 +22,40 @@ std::pair<const arrow::DataType*, int> ElementOf(const arrow::DataType& type) {
   if (type.id() != arrow::Type::LIST) return {&type, 0};
   const auto [element, depth] = ElementOf(*type.field(0)->type());
   return {element, depth + 1};
+}
+
+// Whether the type's parser drops or rounds a part of a time or a float without a word.
+bool MayLoseDigits(const CatalogType& type) {
+  const auto is_named = [&](std::string_view part) { return type.base.bare.find(part) != std::string::npos; };
+  return std::ranges::any_of(
+      std::array{"date", "time", "tsrange", "tstzrange", "tsmultirange", "tstzmultirange", "float4", "real"},
+      is_named);
+}
+
+// Whether a time in the text has an offset.
+bool HasZone(std::string_view text) {
+  for (size_t colon = text.find(':'); colon != std::string_view::npos; colon = text.find(':', colon + 1)) {
+    const size_t end = text.find_first_not_of("0123456789:. ", colon);
+    if (end != std::string_view::npos && std::string_view("+-Z").find(text[end]) != std::string_view::npos)
+      return true;
+  }
+  return false;
+}
+
+// Whether the server's spelling of a text has its digits, but for zeros, and has neither gained nor lost a
+// zone. A time with an offset may be shown in another zone, so there only the fractions are compared.
+bool SaysTheSame(std::string_view given, std::string_view spelled) {
+  const bool has_zone = HasZone(given);
+  const auto digits = [&](std::string_view text) {
+    std::string kept;
+    bool is_fraction = false;
+    for (const char c : text) {
+      is_fraction = c == '.' || (is_fraction && c >= '0' && c <= '9');
+      if (c > '0' && c <= '9' && (is_fraction || !has_zone)) kept += c;
+    }
+    return kept;
+  };
+  return has_zone == HasZone(spelled) && digits(given) == digits(spelled);
 }
 
 // Applies `fit` to an array, or to the innermost elements of its lists. Those of other rows are left out.
@@ -107,8 +143,10 @@ ArrayDataPtr PostgresType::Fit(const ArrayDataPtr& array, const Arrival& arrival
   }
   const bool is_odd = IsOddLongNumber(declared_) && element->id() == arrow::Type::STRING;
   if ((is_parsed || is_odd) && (!arrival.is_own || arrival.is_compared || declared_.has_narrow_fields)) {
-    fitted = FitElements(
-        fitted, [&](const ArrayDataPtr& texts) { return FitByServer(texts, dimensions > 0, unfit); });
+    const bool are_elements = dimensions > 0;
+    fitted = FitElements(fitted, [&](const ArrayDataPtr& texts) {
+      return FitByServer(texts, are_elements, arrival.is_own, unfit);
+    });
   }
   if (arrival.is_own) return fitted;
   if (element->id() == arrow::Type::INTERVAL_MONTH_DAY_NANO) {
@@ -134,12 +172,18 @@ std::vector<TextCell> PostgresType::Spell(const arrow::ArrayData& texts, const B
   return spelled;
 }
 
-ArrayDataPtr PostgresType::FitByServer(const ArrayDataPtr& texts, bool are_elements, Unfit& unfit) const {
+ArrayDataPtr PostgresType::FitByServer(const ArrayDataPtr& texts, bool are_elements, bool is_own,
+                                       Unfit& unfit) const {
+  const bool checks_digits = !is_own && MayLoseDigits(declared_);
   const std::vector<TextCell> spelled = Spell(*texts, are_elements ? declared_.element_base : declared_.base);
   ColumnBuilder out(arrow::utf8(), unfit);
   for (int64_t row = 0; row < texts->length; ++row) {
     const TextCell& text = spelled[row];
-    if (text && (!declared_.has_narrow_fields || *text == BytesAt(*texts, row))) {
+    const auto is_kept = [&](std::string_view given) {
+      return *text == given ||
+             (!declared_.has_narrow_fields && (!checks_digits || SaysTheSame(given, *text)));
+    };
+    if (text && is_kept(BytesAt(*texts, row))) {
       out.AppendBytes(*text);
     } else if (IsNull(*texts, row)) {
       out.AppendNull();

@@ -50,7 +50,7 @@ class PostgresType final : public database::LimitedType {
  private:
   // `ServerValues::Spell` for each row.
   std::vector<TextCell> Spell(const arrow::ArrayData& texts, const BaseType& type) const;
-  ArrayDataPtr FitByServer(const ArrayDataPtr& texts, bool are_elements, Unfit& unfit) const;
+  ArrayDataPtr FitByServer(const ArrayDataPtr& texts, bool are_elements, bool is_own, Unfit& unfit) const;
   ArrayDataPtr FitGeometries(const ArrayDataPtr& geometries, Unfit& unfit) const;
 
   CatalogType declared_;
