@@ -173,7 +173,7 @@ def test_sequences_go_on_past_the_loaded_values(postgres, target, mode):
 def test_constraints_fail_the_load_with_their_names(target, replace):
     for constraint, words in [
         ("CHECK (id > 1)", "--where"),
-        ("UNIQUE NULLS NOT DISTINCT (extra)", "repeated"),
+        ("UNIQUE NULLS NOT DISTINCT (extra)", "repeats the value"),
         ("FOREIGN KEY (id) REFERENCES parent", "parent first"),
     ]:
         target.execute(f"""DROP TABLE IF EXISTS t, parent; CREATE TABLE parent (id int PRIMARY KEY);

@@ -21,13 +21,11 @@ std::string HintFor(const Error& error) {
       "an index keeps a column from becoming a longer text; drop it, or limit it to a prefix";
   const std::map<std::string_view, std::string> hints = {
       {code::kDuplicateKey,
-       fmt::format(
-           "if an append meets rows that the table has, use {}; if a row that is kept, or of another shard, "
-           "has the value, "
-           "add _deleted_at or _shard to the index; if the source has texts that differ only in case, "
-           "accents or trailing "
-           "blanks, give the column a binary collation: utf8mb4_0900_bin, or utf8mb4_nopad_bin in MariaDB",
-           OptionSetting("mode", "merge"))},
+       fmt::format("if an append meets rows that the table has, use {}; if a row that is kept, or of another "
+                   "shard, has the value, add _deleted_at or _shard to the index; if the source has texts "
+                   "that differ only in case, accents or trailing blanks, give the column a binary "
+                   "collation: utf8mb4_0900_bin, or utf8mb4_nopad_bin in MariaDB",
+                   OptionSetting("mode", "merge"))},
       {"1451",
        "sync the tables on both sides of the foreign key in one run, or change the child's rows first"},
       {"1452", "load the tables on both sides of the foreign key in one run, or else the parent first"},

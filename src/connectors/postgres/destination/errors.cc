@@ -24,12 +24,11 @@ std::span<const Rule> Rules() {
       "another session is using the table; try again later, or raise {}", OptionName("lock_timeout"));
   static const Rule rules[] = {
       {"23505", kValue,
-       fmt::format("if the source repeats the value, leave such rows out; if an append meets rows that the "
-                   "table has, use {}; if a "
-                   "row that is kept, or of another shard, has it, add _deleted_at or _shard to the index; "
-                   "if a row that is "
-                   "still referred to gives it up, make the constraint DEFERRABLE",
-                   OptionSetting("mode", "merge"))},
+       fmt::format(
+           "if the source repeats the value, leave such rows out; if an append meets rows that the table "
+           "has, use {}; if a row that is kept, or of another shard, has it, add _deleted_at or _shard to "
+           "the index; if a row that is still referred to gives it up, make the constraint DEFERRABLE",
+           OptionSetting("mode", "merge"))},
       {"23503", kValue,
        "load the tables on both sides of the foreign key in one run; if they are, make it DEFERRABLE with "
        "ALTER TABLE ... ALTER CONSTRAINT"},

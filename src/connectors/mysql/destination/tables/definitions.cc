@@ -52,13 +52,12 @@ database::LiveTable ServerDefinitions::Described(Connection& connection, const T
 }
 
 void ServerDefinitions::CreateLedger(Connection& connection, const TableName& ledger) const {
-  connection.Execute(fmt::format(
-      "CREATE TABLE IF NOT EXISTS {} (name char(16) NOT NULL, identity varchar(64) NOT NULL, format int NOT "
-      "NULL, "
-      "table_name longtext, receipt longtext, definition longtext, state longtext, PRIMARY KEY (name, "
-      "identity)) "
-      "ENGINE = InnoDB COLLATE = {} COMMENT = 'What Headrace has loaded into the tables of this database'",
-      QuoteTable(ledger), server_.exact_collation()));
+  connection.Execute(
+      fmt::format("CREATE TABLE IF NOT EXISTS {} (name char(16) NOT NULL, identity varchar(64) NOT NULL, "
+                  "format int NOT NULL, table_name longtext, receipt longtext, definition longtext, state "
+                  "longtext, PRIMARY KEY (name, identity)) ENGINE = InnoDB COLLATE = {} COMMENT = 'What "
+                  "Headrace has loaded into the tables of this database'",
+                  QuoteTable(ledger), server_.exact_collation()));
 }
 
 void ServerDefinitions::CreateStaging(Connection& connection, const TableName& staging, Columns columns,
