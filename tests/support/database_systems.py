@@ -26,7 +26,6 @@ _LOADS = tuple(
         "protected_columns",
         "schema_change",
         "sync",
-        "sync_guards",
         "unfit_values",
         "untyped_files",
         "verify",

@@ -174,7 +174,7 @@ def test_constraints_fail_the_load_with_their_names(target, replace):
     for constraint, words in [
         ("CHECK (id > 1)", "--where"),
         ("UNIQUE NULLS NOT DISTINCT (extra)", "repeats the value"),
-        ("FOREIGN KEY (id) REFERENCES parent", "parent first"),
+        ("FOREIGN KEY (id) REFERENCES parent", "in one run"),
     ]:
         target.execute(f"""DROP TABLE IF EXISTS t, parent; CREATE TABLE parent (id int PRIMARY KEY);
                            CREATE TABLE t (id int, v text, extra int, CONSTRAINT mine {constraint})""")
