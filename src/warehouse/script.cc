@@ -38,15 +38,19 @@ void RequireTransactionsToEnd(std::span<const std::string> statements, const Sql
               "add a COMMIT, since the session ends with this SQL");
 }
 
+void RefuseUnfit(const arrow::RecordBatch& batch, std::span<const Unfit> unfit, const char* hint) {
+  for (int i = 0; i < std::ssize(unfit); ++i) {
+    if (unfit[i].count == 0) continue;
+    throw Error(
+        ErrorKind::kValue,
+        fmt::format("column {} holds {}, which {}", batch.column_name(i), unfit[i].value, unfit[i].reason),
+        hint);
+  }
+}
+
 BatchSink RefusingUnfit(ScriptSink& sink) {
   return [&sink](const BatchPtr& batch, std::span<const Unfit> unfit) {
-    for (int i = 0; i < std::ssize(unfit); ++i) {
-      if (unfit[i].count == 0) continue;
-      throw Error(
-          ErrorKind::kValue,
-          fmt::format("column {} holds {}, which {}", batch->column_name(i), unfit[i].value, unfit[i].reason),
-          "cast it to text in the query");
-    }
+    RefuseUnfit(*batch, unfit, "cast it to text in the query");
     sink.Add(batch);
   };
 }

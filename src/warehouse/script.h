@@ -22,6 +22,9 @@ void ForEachStatement(size_t count, const std::function<void(size_t)>& run);
 // with it.
 void RequireTransactionsToEnd(std::span<const std::string> statements, const SqlSyntax& syntax);
 
+// Throws kValue for the first column with a value that its type cannot hold.
+void RefuseUnfit(const arrow::RecordBatch& batch, std::span<const Unfit> unfit, const char* hint);
+
 // Passes decoded rows on. They are shown as they come, so there is no second reading: a value that its type
 // cannot hold is an error.
 BatchSink RefusingUnfit(ScriptSink& sink);

@@ -6,6 +6,7 @@ import signal
 import pytest
 from support import command
 from support.mysql import numbers, run
+from support.operational import add_wipe_function
 from support.waiting import eventually
 
 
@@ -27,10 +28,7 @@ def failure(database, sql, *options, code=1):
 
 def test_without_the_option_a_write_is_refused_by_its_name(operational):
     operational.execute("CREATE TABLE t (id int); INSERT INTO t VALUES (1)")
-    body = "LANGUAGE sql AS 'DELETE FROM t RETURNING 1'"
-    if operational.kind != "postgres":
-        body = "DETERMINISTIC BEGIN DELETE FROM t; RETURN 1; END"
-    operational.execute(f"CREATE FUNCTION wipe() RETURNS int {body}")
+    add_wipe_function(operational)
     for sql in ("INSERT INTO t VALUES (2)", "SELECT 1; DROP TABLE t", "SELECT wipe()"):
         assert "add --write\n" in command.fail("sql", operational.url, sql)
     assert operational.rows("SELECT * FROM t") == [(1,)]

@@ -1,5 +1,7 @@
 """sql> and copy>, on PostgreSQL, MySQL and MariaDB."""
 
+from support.operational import add_wipe_function
+
 
 def write(project, database, tasks):
     project.write(tasks)
@@ -8,10 +10,7 @@ def write(project, database, tasks):
 
 def test_a_task_only_reads_unless_it_says_so(project, operational):
     operational.execute("CREATE TABLE t (id int, price decimal(6,2)); INSERT INTO t VALUES (1, 2.5)")
-    body = "LANGUAGE sql AS 'DELETE FROM t RETURNING 1'"
-    if operational.kind != "postgres":
-        body = "DETERMINISTIC BEGIN DELETE FROM t; RETURN 1; END"
-    operational.execute(f"CREATE FUNCTION wipe() RETURNS int {body}")
+    add_wipe_function(operational)
     for task in ("query: DELETE FROM t", "query: SELECT wipe()", "query: SELECT 1, create_table: u"):
         write(project, operational, f"+a: {{sql>: , {task}}}")
         result = project.run()

@@ -26,3 +26,11 @@ def table_names(database):
     )
     rows = database.rows(f"SELECT table_name FROM information_schema.tables WHERE {where}")
     return sorted(name for (name,) in rows if not name.endswith("ledger"))
+
+
+def add_wipe_function(database):
+    """`SELECT wipe()` then looks like a read, and empties the table t."""
+    body = "LANGUAGE sql AS 'DELETE FROM t RETURNING 1'"
+    if database.kind != "postgres":
+        body = "DETERMINISTIC BEGIN DELETE FROM t; RETURN 1; END"
+    database.execute(f"CREATE FUNCTION wipe() RETURNS int {body}")

@@ -9,6 +9,7 @@
 #include "connectors/spark/sql.h"
 #include "connectors/spark/types.h"
 #include "sql/statement_kind.h"
+#include "warehouse/script.h"
 
 namespace headrace::spark {
 
@@ -32,13 +33,7 @@ std::vector<ColumnRead> ReadsOf(const std::vector<ResultColumn>& columns) {
 
 BatchSink Strictly(const ScanSink& sink) {
   return [&sink](const BatchPtr& batch, std::span<const Unfit> unfit) {
-    for (int i = 0; i < std::ssize(unfit); ++i) {
-      if (unfit[i].count == 0) continue;
-      throw Error(
-          ErrorKind::kValue,
-          fmt::format("column {} holds {}, which {}", batch->column_name(i), unfit[i].value, unfit[i].reason),
-          "cast it to a string in the query");
-    }
+    RefuseUnfit(*batch, unfit, "cast it to a string in the query");
     if (const arrow::Status status = batch->ValidateFull(); !status.ok()) {
       throw Error(ErrorKind::kValue, status.message(), "cast that column to binary in the query");
     }
